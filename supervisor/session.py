@@ -184,19 +184,30 @@ class Session:
             raise RigError(f"{rig.name} is the {rig.kind}, which builds nothing. {advice}")
         return rig
 
+    def address(self, name: str, rig: str | None) -> tuple[str, str | None]:
+        """Split a seat's name from its rig, which is named in it, beside it or not at all. Refuse two that differ."""
+        local_name, at, rig_in_name = name.partition("@")
+        if not at:
+            return name, self.rig(rig).name if rig else None
+        if not rig_in_name:
+            raise BadInput(f"{name} has no rig after its @. Name the rig, or leave the @ out.")
+        self.require_of(rig, name, rig_in_name)
+        return local_name, rig_in_name
+
     def seat(self, name: str, rig: str | None = None) -> Seat:
         """Return the seat that a full or short name means."""
-        local_name, _, rig_in_name = name.partition("@")
-        if rig_in_name:
-            self.require_of(rig, name, rig_in_name)
-            rig = rig_in_name
-        elif rig:
-            rig = self.rig(rig).name
+        local_name, rig = self.address(name, rig)
+        if not rig and self.caller and not self.is_operator:
+            rig = self.caller.rig  # To reach another rig, a seat must name it.
         matches = self._seats_called(local_name, rig)
         if len(matches) > 1:
             raise BadInput(f"{name} fits several seats. Name one of: {listed(seat.name for seat in matches)}")
         if not matches:
-            known = [seat.name if rig_in_name else seat.local_name for seat in self.store.seats.all()]
+            is_full = "@" in name
+            known = [
+                seat.name if is_full or rig not in (None, seat.rig) else seat.local_name
+                for seat in self.store.seats.all()
+            ]
             raise NotFound(f"There is no seat {name}. {suggest(name, set(known))} See: rig ps --nodes")
         if not rig:
             self._refuse_writes_from_other_repo(matches[0].rig)

@@ -102,15 +102,21 @@ def _columns(message: MessageView) -> output.Cells:
 @click.argument("number", type=options.MESSAGE, required=False, metavar="[ID]")
 @click.option("--seat", metavar="SEAT", help="Only this seat's messages.")
 @click.option("--limit", type=options.NUMBER, default=20, metavar="N", help="How many of the latest to list.")
+@click.option("--before", type=options.NUMBER, metavar="ID", help="List the latest before this one.")
 @options.rig
 @options.as_json
-def inbox(number: int | None, seat: str | None, limit: int, rig: str | None, as_json: bool) -> None:
+def inbox(number: int | None, seat: str | None, limit: int, before: int | None, rig: str | None, as_json: bool) -> None:
     """List the latest messages, or print one in full.
 
     Example: rig inbox 12
     """
     if number is None:
-        output.table(call(messages.list_messages, rig, seat, limit=limit)["items"], _columns, as_json, "No messages.")
+        page = call(messages.list_messages, rig, seat, before=before, limit=limit)
+        output.table(page["items"], _columns, as_json, "No messages.")
+        if page["more"] and page["items"] and not as_json:
+            first = page["items"][0]
+            whose = f"--seat {first['seat']}" if seat else f"--rig {first['seat'].partition('@')[2]}"
+            output.note(f"For older ones: rig inbox --before {first['id']} {whose}")
         return
     (message,) = call(messages.show, [number])
     heading = output.fields(

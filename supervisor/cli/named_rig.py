@@ -21,6 +21,8 @@ class Number(click.ParamType[int]):
 
 def inherit(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
     """Return the value of --rig, whether it came before the command or after it."""
+    if value == "":  # As from a variable that is not set.
+        raise click.UsageError("--rig is empty, so nothing was done. Name a rig, or leave it out.")
     outer = context.parent
     while outer:
         earlier = outer.params.get("rig")

@@ -8,7 +8,8 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call, waiter
 from supervisor.model.text import listed
 from supervisor.ops import rooms as operations
-from supervisor.views.rooms import PostView, RoomEntryView
+from supervisor.planning.rooms import speaker
+from supervisor.views.rooms import PostView, RoomEntryView, RoomView
 
 
 @click.group()
@@ -20,7 +21,7 @@ def room() -> None:
 
 
 def describe(post: PostView) -> str:
-    name = post["sender"].partition("@")[0].removeprefix("council-")
+    name = speaker(post["sender"], post["rig"])
     if post["channel"] == "caucus":
         name += " (caucus)"
     text = post["text"].replace("\n", "\n  ")
@@ -47,7 +48,7 @@ def say(
     if post["unknown"]:
         output.note(f"Nobody here is called {listed(post['unknown'])}.")
     if post["not_running"]:
-        output.note(f"Not running: {listed(post['not_running'])}. See: rig ps --nodes")
+        output.note(f"Not running: {listed(post['not_running'])}. The post waits for them. See: rig ps --nodes")
     if not (wait and post["to"]):
         output.report(post, as_json, f"Said, to {listed(post['to']) or 'nobody in particular'}.")
         return
@@ -65,10 +66,11 @@ def say(
 @room.command()
 @click.option("--limit", type=options.NUMBER, default=50, metavar="N", help="How many of the latest.")
 @click.option("--since", type=options.NUMBER, metavar="ID", help="Print the posts after this one instead.")
+@click.option("--before", type=options.NUMBER, metavar="ID", help="Print the latest posts before this one.")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing as more is said.")
 @options.rig
 @options.as_json
-def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: bool) -> None:
+def log(limit: int, since: int | None, before: int | None, follow: bool, rig: str | None, as_json: bool) -> None:
     """Print what has been said.
 
     Example: rig room log -f
@@ -78,9 +80,10 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
         return list(call(operations.log, rig, since, limit)["posts"])
 
     if not follow:
-        posts = read()
-        output.report(posts, as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
+        _print_page(call(operations.log, rig, since, limit, before), since is None, as_json)
         return
+    if before is not None:
+        raise click.UsageError("--follow prints new posts, so it does not go with --before.")
     for posts in waiter().looks(read, begun=False, more=bool):
         for post in posts:
             output.say(json.dumps(post) if as_json else describe(post))
@@ -89,6 +92,13 @@ def log(limit: int, since: int | None, follow: bool, rig: str | None, as_json: b
         elif since is None:
             since = 0
         limit = 1000
+
+
+def _print_page(page: RoomView, goes_back: bool, as_json: bool) -> None:
+    posts = page["posts"]
+    output.report(posts, as_json, "\n".join(map(describe, posts)) or "Nothing has been said.")
+    if goes_back and page["has_older"] and not as_json:
+        output.note(f"For older posts: rig room log --before {posts[0]['id']} --rig {page['rig']}")
 
 
 def _columns(entry: RoomEntryView) -> output.Cells:

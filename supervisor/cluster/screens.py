@@ -3,6 +3,7 @@
 Only clean text with the secrets masked is copied, and only on demand: most of a pane's raw output is spinners.
 """
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -21,6 +22,7 @@ from supervisor.store.store import Store
 ALL_LINES = 1 << 30
 FETCH_SECONDS = 30
 POLL_EVERY = 1.0
+QUIET_POLL_EVERY = 3.0
 FOLLOWED_LINES = 300
 
 
@@ -96,33 +98,52 @@ def follow(context: Context, seat: Seat, tail: int) -> Iterator[str]:
 
 
 class Monitor:
-    """A live terminal, wherever the seat is."""
+    """A seat's terminal, wherever the seat is.
+
+    While it has a pane, that is read from tmux, which alone knows the pane's size. After that, its last output is
+    replayed from the transcript.
+    """
 
     def __init__(self, home: Home, seat: str, open_context: Callable[[Home], Context]) -> None:
         self.open_context = open_context
         self.home = home
         self.seat = seat
-        self.local = transcript.Monitor(home.transcript(seat), partial(secrets.mask, home.secrets))
-        self.fetched_at: float | None = None
+        self.replay = transcript.Monitor(home.transcript(seat), partial(secrets.mask, home.secrets))
+        self.is_live = False  # Whether the last look was at a running program.
+        self.looked_at = -math.inf
+        self.printed_to: tuple[int, int] | None = None  # The transcript's end at that look, if the seat is here.
 
     def stale(self) -> bool:
-        """Say whether another look may show something new."""
-        if self.fetched_at is None:
-            return self.local.stale()
-        return time.monotonic() - self.fetched_at > POLL_EVERY
+        """Say whether another look may show something new. A resize or an exit prints nothing, so a look ages too."""
+        age = time.monotonic() - self.looked_at
+        if self.printed_to is None:
+            return age > POLL_EVERY
+        return age > QUIET_POLL_EVERY or transcript.end_of(self.replay.path) != self.printed_to
 
     def look(self, most: int) -> list[str]:
         """Return the pane's last lines, or why they cannot be had."""
-        if not self.home.address.exists():
-            return self.local.look(most)
+        self.is_live = False
+        self.printed_to = None
         try:
             with self.open_context(self.home) as context:
                 seat = context.seat(self.seat)
                 if context.runs(seat):
-                    self.fetched_at = None
-                    return self.local.look(most)
-                self.fetched_at = time.monotonic()
-                return fetch(context, seat).screen.split("\n")[-most:]
+                    return self._look_here(context, seat, most)
+                screen = fetch(context, seat).screen
+                self.is_live = bool(seat.launch and screen)
+                return screen.split("\n")[-most:]
         except RigError as error:
-            self.fetched_at = time.monotonic()
             return str(error).split("\n")
+        finally:
+            self.looked_at = time.monotonic()
+
+    def _look_here(self, context: Context, seat: Seat, most: int) -> list[str]:
+        self.printed_to = transcript.end_of(self.replay.path)
+        has_pane = seat.launch and self.home.machine.exists()  # The console's sample data has no tmux.
+        panes = context.tmux.panes(seat.name) if has_pane else []
+        for pane in panes:
+            if pane.launch == seat.launch and not pane.dead:
+                self.is_live = True
+                screen = context.store.mask(clean(context.tmux.history(pane, most)))
+                return screen.rstrip().split("\n")[-most:]
+        return self.replay.look(most)

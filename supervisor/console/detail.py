@@ -7,6 +7,7 @@ from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.console.readings import OneRow, OneSeat
 from supervisor.model.row_fields import labels_of
 from supervisor.model.text import age
+from supervisor.views.timeline import SeatNewsView
 
 
 def seat(data: OneSeat, width: int, height: int) -> list[Line]:
@@ -28,7 +29,8 @@ def seat(data: OneSeat, width: int, height: int) -> list[Line]:
 
 def history(data: OneSeat, width: int, height: int) -> list[Line]:
     own = f"{drawing.local(data['seat']['name'])} "
-    return overview.news([{**event, "text": event["text"].removeprefix(own)} for event in data["history"]], width)
+    events: list[SeatNewsView] = [{**event, "text": event["text"].removeprefix(own)} for event in data["history"]]
+    return overview.news(events, width)
 
 
 def terminal(data: OneSeat, width: int, height: int) -> list[Line]:

@@ -1,6 +1,7 @@
 """The panes of `focus` and `control`."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from textual.content import Content
 
@@ -126,7 +127,7 @@ def today(data: Focus, width: int, height: int) -> list[Line]:
     return lines
 
 
-def news(events: list[NewsView], width: int, *, typed: bool = False) -> list[Line]:
+def news(events: Sequence[NewsView], width: int, *, typed: bool = False) -> list[Line]:
     """Draw a line for each event. With `typed`, include the event's type."""
     several = len({event["rig"] for event in events}) > 1 and width > 55
     lines = []

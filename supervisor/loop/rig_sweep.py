@@ -130,7 +130,7 @@ class RigSweep:
 def _run_room(this_pass: Pass, rig: Rig, seats: Sequence[Seat]) -> None:
     context = this_pass.context
     snapshot = this_pass.snapshot
-    if rooms.has_news(context.store, rig, seats):
+    if rooms.has_news(context.store, rig):
         council.advance(context, rig)
     is_operator_up = rig.kind == RigKind.OPERATOR and rig.name not in snapshot.halted
     if is_operator_up and seats and snapshot.is_free_for_errand(seats[0]):

@@ -60,11 +60,13 @@ class Inbox(OnRig):
     numbered: ClassVar = {"id": rig_scope.MESSAGE}
     id: Number | None = about("The message to read.")
     seat: str | None = about("Only those to this seat. A seat sees its own by default.")
+    before: Number | None = about("List the latest before this one.")
     limit: Count = 20
 
     def run(self, tool_call: ToolCall) -> MessageView | list[MessageView]:
         if self.id is None:
-            return tool_call.call(messages.list_messages, self.rig, self.seat, limit=self.limit)["items"]
+            page = tool_call.call(messages.list_messages, self.rig, self.seat, before=self.before, limit=self.limit)
+            return page["items"]
         return tool_call.call(messages.show, [self.id])[0]
 
 
@@ -132,7 +134,8 @@ class RoomLog(OnRig):
 
     effect = "reads"
     since: Number | None = about("Read the posts after this one instead.")
+    before: Number | None = about("Read the latest before this one.")
     limit: Count = 50
 
     def run(self, tool_call: ToolCall) -> list[PostView]:
-        return list(tool_call.call(rooms.log, self.rig, self.since, self.limit)["posts"])
+        return list(tool_call.call(rooms.log, self.rig, self.since, self.limit, self.before)["posts"])

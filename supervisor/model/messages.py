@@ -71,6 +71,8 @@ class MessageOptions(TypedDict, total=False):
 class MessageChanges(TypedDict, total=False):
     """The fields of a message that an update may write."""
 
+    sender: str
+    text: str
     row_id: int | None
     now: bool
     joined: int | None

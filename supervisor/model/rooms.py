@@ -51,6 +51,7 @@ class RoomTurn(NamedTuple):
     purpose: Purpose
     since: int  # The last post that the seat had seen before.
     tries: int = 1
+    is_parked: bool = False  # Its seat is not running. The message waits for it, and the room does not.
 
 
 class CouncilStep(NamedTuple):
@@ -69,7 +70,7 @@ class Room(NamedTuple):
     rig: str
     updated_at: float
     seen: dict[str, int] = {}  # The last post that each seat was given.
-    calls: tuple[RoomTurn, ...] = ()  # The turns that are under way.
+    calls: tuple[RoomTurn, ...] = ()  # The turns that have not ended.
     busy: bool = False
     turns: int = 0  # How many turns agents have asked of each other since the user last spoke.
 
@@ -85,6 +86,10 @@ class Room(NamedTuple):
     # Only the operator has these.
     last_ask_reported: int = 0  # The last ask that it was told of.
     summarized_at: float = 0  # Its last daily summary.
+
+    @property
+    def turns_under_way(self) -> list[RoomTurn]:
+        return [turn for turn in self.calls if not turn.is_parked]
 
 
 class RoomChanges(TypedDict, total=False):

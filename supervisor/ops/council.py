@@ -163,7 +163,7 @@ def _speak(council: Council, text: str) -> None:
     store = council.store
     rig = council.rig
     room = council.room
-    mentioned, _ = rooms.addressees(text, council.seats)
+    mentioned, _ = rooms.addressees(text, council.seats, rig.name)
     last_addressed = [name for name in room.addressed if name in council.names]
     addressees = mentioned or last_addressed or council.names
     title = room.title or " ".join(text.split())[:40].strip()
@@ -178,7 +178,7 @@ def _speak(council: Council, text: str) -> None:
 
 def _planner(council: Council, name: str) -> str:
     """Return the one planner that a name means."""
-    matches = mentions.mentions(f"@{name.lstrip('@')}", council.seats)[0]
+    matches = mentions.mentions(f"@{name.lstrip('@')}", council.seats, council.rig.name)[0]
     if len(matches) != 1:
         raise BadInput(f"Name one of {listed(map(speaker, council.names))}.")
     return matches[0]

@@ -124,12 +124,14 @@ def list_messages(
     seat: str | None,
     *,
     since: int | None = None,
+    before: int | None = None,
     limit: int,
     every_rig: bool = False,
 ) -> Page[MessageView]:
     """List messages. By default a seat sees its own, and the user the whole rig's.
 
-    With `every_rig`, no rig is assumed when none is named.
+    Without `since` they are the latest, or the latest `before` a message. With `every_rig`, no rig is assumed when
+    none is named.
     """
     table = session.store.messages
     recipient = session.seat(seat, rig) if seat else session.caller
@@ -141,5 +143,5 @@ def list_messages(
     elif rig or not every_rig:
         rig_name = session.rig(rig).name
     if since is None:
-        return page_of(table.latest(limit + 1, rig_name, seat_name), limit, message_view, latest=True)
+        return page_of(table.latest(limit + 1, rig_name, seat_name, before), limit, message_view, latest=True)
     return page_of(table.after(since, limit + 1, rig=rig_name, seat=seat_name), limit, message_view, latest=False)

@@ -1,5 +1,6 @@
 """Speaking in a rig's room, and reading it."""
 
+from supervisor.model.errors import BadInput, FieldName
 from supervisor.model.text import accept
 from supervisor.ops import OpenTo, operation
 from supervisor.planning import rooms
@@ -15,7 +16,7 @@ def say(session: Session, text: str, rig: str | None) -> NewPostView:
     team = session.rig(rig)
     text = accept(text, "message", limit=rooms.MAX_POST)
     with store.transaction():
-        named, unknown = rooms.addressees(text, store.seats.all(team.name))
+        named, unknown = rooms.addressees(text, store.seats.all(), team.name)
         post = rooms.say(store, team, session.actor, text, named)
     session.wake_for(team)
     not_running = [name for name in dict.fromkeys(post.to) if why_delayed(session, session.context.seat(name))]
@@ -23,9 +24,11 @@ def say(session: Session, text: str, rig: str | None) -> NewPostView:
 
 
 @operation(open_to=OpenTo.SEATS)
-def log(session: Session, rig: str | None, since: int | None, limit: int) -> RoomView:
-    """Read the latest posts; or with `since`, the first ones after that post."""
-    return room_view(session.store, session.rig(rig).name, since, limit)
+def log(session: Session, rig: str | None, since: int | None, limit: int, before: int | None = None) -> RoomView:
+    """Read the latest posts, or the latest `before` a post; or with `since`, the first ones after that post."""
+    if since is not None and before is not None:
+        raise BadInput("Give only one of ", FieldName("since"), " and ", FieldName("before"), ".")
+    return room_view(session.store, session.rig(rig).name, since, limit, before)
 
 
 @operation(open_to=OpenTo.SEATS)

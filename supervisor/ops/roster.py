@@ -45,9 +45,8 @@ def add(
     session: Session, name: str, rig: str | None, settings: Mapping[str, Any], trust: bool = False
 ) -> NamedSeatView:
     """Add a seat that the team file does not list."""
-    local_name, _, rig_in_name = name.partition("@")
-    team = session.rig(rig_in_name or rig)
-    session.require_of(rig, name, team.name)
+    local_name, rig = session.address(name, rig)
+    team = session.rig(rig)
     if team.state == RigState.DOWN:
         raise RigError(f"{team.name} is down. Start it: rig up {team.name}")
     pod, _, member = local_name.replace(".", "-", 1).partition("-")

@@ -35,6 +35,7 @@ def spawn(
     """Add one seat, and give it a row or a first message. Either all of that is done, or none."""
     if prompt is not None:
         prompt = accept(prompt, "prompt")
+    name, rig = session.address(name, rig)
     its_row = None if row is None else find(session.store, row)
     if its_row:
         session.require_of(rig, f"Row {row}", its_row.rig)

@@ -78,7 +78,7 @@ class Council:
 
     def go_on(self) -> None:
         """Take the step's next turns, once everyone has answered."""
-        if self.room.calls:
+        if self.room.turns_under_way:
             return
         match self.step.kind:
             case StepKind.CAUCUS:

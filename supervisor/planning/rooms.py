@@ -33,7 +33,7 @@ def room_of(store: Store, rig: str) -> Room:
 
 def save(store: Store, room: Room, **changes: Unpack[RoomChanges]) -> Room:
     room = room._replace(**changes)
-    changes["busy"] = bool(room.calls or room.step.kind)
+    changes["busy"] = bool(room.turns_under_way or room.step.kind)
     changes["updated_at"] = time.time()
     return store.rooms.update(room, **changes)
 
@@ -47,9 +47,9 @@ def post(
     return new_post
 
 
-def _missed(store: Store, room: Room, seat: Seat) -> tuple[list[Post], bool]:
+def _missed(store: Store, rig: Rig, seat: Seat, since: int) -> tuple[list[Post], bool]:
     """Return the latest posts that the seat has not seen, as many as fit, and whether any were left out."""
-    posts = store.posts.latest(room.rig, MISSED_POSTS + 1, since=room.seen.get(seat.name, 0))
+    posts = store.posts.latest(rig.name, MISSED_POSTS + 1, since=since)
     kept: list[Post] = []
     others = [missed for missed in reversed(posts) if missed.sender != seat.name]
     for missed in others[:MISSED_POSTS]:
@@ -66,20 +66,46 @@ def give_turn(
     seat = store.seats.get(name)
     if not seat:
         return room
-    for earlier in room.calls:
-        is_same_chat = purpose == Purpose.CHAT and earlier.purpose == Purpose.CHAT and earlier.seat == name
-        unread = store.messages.get(earlier.message) if is_same_chat else None
-        if unread and unread.state == MessageState.QUEUED:
-            messages.drop(store, unread, "a later message carries it")  # So that a busy seat pays for one turn.
-            if unread.sender == HUMAN:
-                sender = HUMAN
-            room = _forget(store, room, earlier)
-    posts, more = _missed(store, room, seat)
-    shown = [{"by": speaker(missed.sender), "text": missed.text, "channel": missed.channel} for missed in posts]
-    text = prompts.render(f"rooms/{purpose}", rig, seat, posts=shown, more=more, me=seat.member, **values)
-    message = messages.post(store, seat, text, sender, notice=Notice.ROOM)
-    turn = RoomTurn(name, message.id, purpose, room.seen.get(name, 0))
-    return save(store, room, calls=(*room.calls, turn), seen=room.seen | {name: store.posts.newest_id()})
+    if purpose == Purpose.CHAT and _add_to_unread_turn(store, rig, room, seat, sender):
+        calls = tuple(turn._replace(is_parked=False) if turn.seat == name else turn for turn in room.calls)
+    else:
+        since = room.seen.get(name, 0)
+        text = _prompt(rig, seat, purpose, *_missed(store, rig, seat, since), values)
+        message = messages.post(store, seat, text, sender, notice=Notice.ROOM)
+        calls = (*room.calls, RoomTurn(name, message.id, purpose, since))
+    return save(store, room, calls=calls, seen=room.seen | {name: store.posts.newest_id()})
+
+
+def _prompt(rig: Rig, seat: Seat, purpose: Purpose, posts: list[Post], more: bool, values: dict[str, Any]) -> str:
+    shown = [{"by": speaker(post.sender, rig.name), "text": post.text, "channel": post.channel} for post in posts]
+    about_room = {
+        "posts": shown,
+        "more": more,
+        "first_post": posts[0].id if posts else 0,
+        "room": rig.name,
+        "is_guest": seat.rig != rig.name,
+        "me": seat.member,
+    }
+    return prompts.render(f"rooms/{purpose}", rig, seat, **about_room, **values)
+
+
+def _add_to_unread_turn(store: Store, rig: Rig, room: Room, seat: Seat, sender: str) -> bool:
+    """Put the new posts in the seat's last message, so that a busy seat pays for one turn. Say whether that was done.
+
+    It is not done if typing has begun, or if any post would have to be left out.
+    """
+    turns = [turn for turn in room.calls if turn.seat == seat.name]
+    if not turns or turns[-1].purpose != Purpose.CHAT:
+        return False
+    unread = store.messages.get(turns[-1].message)
+    if not unread or unread.state != MessageState.QUEUED or unread.pastes:
+        return False
+    posts, more = _missed(store, rig, seat, turns[-1].since)
+    if more:
+        return False
+    text = _prompt(rig, seat, Purpose.CHAT, posts, more, {})
+    store.messages.update(unread, text=text, sender=HUMAN if unread.sender == HUMAN else sender)
+    return True
 
 
 def _forget(store: Store, room: Room, old: RoomTurn) -> Room:
@@ -88,26 +114,30 @@ def _forget(store: Store, room: Room, old: RoomTurn) -> Room:
     return save(store, room, calls=tuple(turn for turn in room.calls if turn != old), seen=seen)
 
 
-def speaker(name: str) -> str:
-    """Return the short name that a room shows for a seat."""
-    return name.partition("@")[0].removeprefix("council-")
+def speaker(name: str, room: str | None = None) -> str:
+    """Return the name that a room shows for a seat. In a rig's `room`, a seat of another rig keeps its full name."""
+    local_name, _, rig = name.partition("@")
+    if room and rig and rig != room:
+        return name
+    return local_name.removeprefix("council-")
 
 
 def say(store: Store, rig: Rig, sender: str, text: str, to: Sequence[str] | None = None) -> Post:
     """Post, and give a turn to the seats in `to`. By default those are the ones that the text mentions."""
     with store.transaction():
         room = room_of(store, rig.name)
-        named = mentions.mentions(text, store.seats.all(rig.name))[0] if to is None else to
+        named = mentions.mentions(text, store.seats.all(), rig.name)[0] if to is None else to
         named = [name for name in named if name != sender]
         turns_left = len(named) if sender == HUMAN else max(0, rig.rules.room_turns - room.turns)
         new_post = post(store, rig, sender, text, to=named[:turns_left])
-        if named[turns_left:] and room.turns <= rig.rules.room_turns:
-            spent = f"The agents have had their {rig.rules.room_turns} turns with each other"
-            skipped = listed(map(speaker, named[turns_left:]))
-            post(store, rig, SUPERVISOR, f"{spent}, so {skipped} was not called. Say something to go on.")
+        is_first_over_limit = bool(named[turns_left:]) and room.turns <= rig.rules.room_turns
         room = save(store, room, turns=0 if sender == HUMAN else room.turns + len(named))
         for name in new_post.to:
             room = give_turn(store, rig, room, name, Purpose.CHAT, sender)
+        if is_first_over_limit:  # After the turns, whose messages are sure to have room only for the latest post.
+            spent = f"The agents have had their {rig.rules.room_turns} turns with each other"
+            skipped = listed(speaker(name, rig.name) for name in named[turns_left:])
+            post(store, rig, SUPERVISOR, f"{spent}, so {skipped} was not called. Say something to go on.")
     return new_post
 
 
@@ -115,23 +145,49 @@ def _away(seat: Seat | None) -> bool:
     return not seat or seat.state == SeatState.FAILED or seat.wanted != DesiredState.UP
 
 
-def has_news(store: Store, rig: Rig, seats: Sequence[Seat]) -> bool:
-    """Say whether a busy room can go on. This is asked in every sweep, so it writes nothing."""
-    room = store.rooms.get(rig.name)
-    if not room or not room.busy:
+def _waits_for_start(turn: RoomTurn, message: Message | None, seat: Seat | None) -> bool:
+    """Say whether a turn is a mention that its seat will read when it is started."""
+    if turn.purpose != Purpose.CHAT or not message or not seat:
         return False
-    by_name = {seat.name: seat for seat in seats}
+    return message.pending and _away(seat) and seat.wanted != DesiredState.GONE
+
+
+def has_news(store: Store, rig: Rig) -> bool:
+    """Say whether a room can go on. This is asked in every sweep, so it writes nothing."""
+    room = store.rooms.get(rig.name)
+    if not room:
+        return False
     for turn in room.calls:
         message = store.messages.get(turn.message)
-        if not message or message.answered_at or _away(by_name.get(message.seat)):
+        seat = store.seats.get(turn.seat)
+        if turn.is_parked:
+            if not _waits_for_start(turn, message, seat):
+                return True
+        elif not message or message.answered_at or _away(seat):
             return True
-    return not room.calls
+    return room.busy and not room.turns_under_way
+
+
+def _park_and_unpark(store: Store, rig: Rig, room: Room) -> Room:
+    """Set aside the mentions of seats that are not running, and take up those of seats that run again."""
+    calls = []
+    newly_parked = []
+    for turn in room.calls:
+        seat = store.seats.get(turn.seat)
+        is_parked = _waits_for_start(turn, store.messages.get(turn.message), seat)
+        if is_parked and not turn.is_parked:
+            newly_parked.append(turn.seat)
+        calls.append(turn._replace(is_parked=is_parked))
+    for name in dict.fromkeys(newly_parked):
+        post(store, rig, SUPERVISOR, f"{speaker(name, rig.name)} is not running. It gets this when it starts.")
+    return save(store, room, calls=tuple(calls))
 
 
 def collect(store: Store, rig: Rig, room: Room) -> list[tuple[RoomTurn, str | None]]:
     """Return the turns that have ended, with their answers. A turn that was cut short is asked for again."""
     ended: list[tuple[RoomTurn, str | None]] = []
-    for turn in room.calls:
+    room = _park_and_unpark(store, rig, room)
+    for turn in room.turns_under_way:
         message = store.messages.get(turn.message)
         seat = store.seats.get(turn.seat)
         is_away = _away(seat)
@@ -160,7 +216,7 @@ def _give_up_on(store: Store, rig: Rig, room: Room, turn: RoomTurn, message: Mes
         why = f"it is {seat.state}"
     else:
         why = "it is gone"
-    post(store, rig, SUPERVISOR, f"{speaker(turn.seat)} did not answer: {why}")
+    post(store, rig, SUPERVISOR, f"{speaker(turn.seat, rig.name)} did not answer: {why}")
     if not message or not message.typed_at:
         return _forget(store, room, turn)
     return save(store, room, calls=tuple(other for other in room.calls if other != turn))
@@ -182,7 +238,7 @@ def post_answer(store: Store, rig: Rig, turn: RoomTurn, answer: str) -> None:
             store,
             rig,
             SUPERVISOR,
-            f"{speaker(turn.seat)} ended its turn without an answer. See: rig capture {turn.seat}",
+            f"{speaker(turn.seat, rig.name)} ended its turn without an answer. See: rig capture {turn.seat}",
         )
 
 
@@ -208,13 +264,16 @@ def interrupt(store: Store, rig: Rig, actor: str) -> bool:
     return True
 
 
-def addressees(text: str, seats: list[Seat]) -> tuple[list[str], list[str]]:
+def addressees(text: str, seats: list[Seat], room: str) -> tuple[list[str], list[str]]:
     """Return the seats that a text mentions, and the unknown names.
 
-    An unknown name that opens the text is refused. Elsewhere `@word` may be only a word.
+    An unknown name is refused if it opens the text or names a rig. Elsewhere `@word` may be only a word.
     """
-    named, unknown = mentions.mentions(text, seats)
-    if unknown and text.lstrip().startswith(f"@{unknown[0]}"):
-        known = {"all", *(name for seat in seats if seat.is_agent for name in mentions.names(seat))}
-        raise RigError(f"There is nobody called {unknown[0]} here, so nothing was said. {suggest(unknown[0], known)}")
+    named, unknown = mentions.mentions(text, seats, room)
+    for name in unknown:
+        if "@" in name or text.lstrip().startswith(f"@{name}"):
+            known: set[str] = set()
+            for agent in mentions.agents_among(seats):
+                known |= agent.short_names if agent.rig == room and "@" not in name else {agent.name}
+            raise RigError(f"There is nobody called {name} here, so nothing was said. {suggest(name, known)}")
     return named, unknown

@@ -10,8 +10,40 @@ FEWEST_ROUNDS = 2
 MOST_ROUNDS = 5  # The first round is blind, and has no verdicts.
 # A code fence or a quoted line.
 QUOTED = r"(?ms)^\s*```.*?(?:^\s*```|\Z)|^\s*>[^\n]*"
-# For example: `@builder` or `@impl.builder`, but not `me@example.com` or `@scope/package`.
-MENTION = r"(?<![\w@/.\\-])@([A-Za-z0-9_][\w-]*(?:\.[\w-]+)?)(?![\w/(-])"
+# Chinese, Japanese, Korean, Thai and their like put no space round a name, so their letters are no part of one.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef"
+LETTER = rf"[^\W_{UNSPACED}]"
+WORD = rf"[A-Za-z0-9_](?:{LETTER}|[_-])*+"
+# What may have an `@` in it, and calls nobody.
+NOT_MENTIONS = (
+    r"^[ \t>]*+(?P<fence>```|~~~)[^`\n]*+\n(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)",  # A block of code.
+    r"(?<!`)`++[^`\n]++`++",  # Code in a line.
+    r"(?:://|\.[a-z]{2,10}/(?=@))[!-~]++",  # The rest of a URL.
+    rf"(?<={LETTER})[_+-]++@{WORD}\.{LETTER}",  # An e-mail address with no letter right before its `@`.
+)
+# For example `@builder`, `@impl.builder` or `@builder@shop`. Not `me@example.com`, `@scope/package` or `@decorator()`.
+MENTION = (
+    rf"(?<!{LETTER})(?<![@\\])[@\uff20](?P<name>{WORD}(?:\.{WORD})?+)"
+    rf"(?:@(?P<rig>{WORD})(?!\.{LETTER}))?(?!@{LETTER}|/{LETTER}|\(\))"
+)
+SCANNED = "(?m)" + "|".join((*NOT_MENTIONS, MENTION))
+
+
+class Addressee(NamedTuple):
+    """A seat, with the names that it answers to in lower case."""
+
+    name: str
+    rig: str
+    short_names: frozenset[str]
+
+
+class Mention(NamedTuple):
+    """An `@name` in a text."""
+
+    start: int
+    end: int
+    name: str  # As written, without the first `@`.
+    seats: list[str]  # Empty if it fits nobody.
 
 
 class Position(NamedTuple):
@@ -22,23 +54,46 @@ class Position(NamedTuple):
     lead: str | None
 
 
-def mentions(text: str, seats: Sequence[Seat]) -> tuple[list[str], list[str]]:
-    """Return the agents that a text mentions, and the mentions that name nobody. Code and quotations are skipped."""
-    agents = [seat for seat in seats if seat.is_agent]
-    mentioned = []
-    unknown = []
-    for word in re.findall(MENTION, re.sub(rf"{QUOTED}|`[^`\n]*`", " ", text)):
-        named = [seat.name for seat in agents if word.lower() == "all" or word.lower() in names(seat)]
-        mentioned += named
-        if not named:
-            unknown.append(word)
-    return list(dict.fromkeys(mentioned)), unknown
+def addressee(pod: str, member: str, rig: str) -> Addressee:
+    """Describe a seat. A member with a count answers to its bare name too."""
+    own = ("all", f"{pod}-{member}", f"{pod}.{member}", member, pod, re.sub(r"-\d+$", "", member))
+    return Addressee(f"{pod}-{member}@{rig}", rig, frozenset(name.lower() for name in own))
 
 
-def names(seat: Seat) -> set[str]:
-    """Return the names that a seat answers to. A member with a count answers to its bare name too."""
-    own = (seat.local_name, f"{seat.pod}.{seat.member}", seat.member, seat.pod, re.sub(r"-\d+$", "", seat.member))
-    return {name.lower() for name in own}
+def agents_among(seats: Sequence[Seat]) -> list[Addressee]:
+    return [addressee(seat.pod, seat.member, seat.rig) for seat in seats if seat.is_agent]
+
+
+def find(text: str, agents: Sequence[Addressee], room: str) -> list[Mention]:
+    """List the mentions in a text that is said in a rig's room. A name with no rig of its own means that rig's seat."""
+    found = []
+    for match in re.finditer(SCANNED, text):
+        if not match["name"]:
+            continue
+        name = match[0][1:]
+        if not _seats_called(name, agents, room):
+            name = _without_punctuation(name)
+        found.append(Mention(match.start(), match.start() + 1 + len(name), name, _seats_called(name, agents, room)))
+    return found
+
+
+def _without_punctuation(name: str) -> str:
+    """Take a dash, or the end of an emphasis, off a name. A rig's name in it always stays."""
+    before, at, last_part = name.rpartition("@")
+    return before + at + (last_part.partition("--")[0].rstrip("_-") or last_part)
+
+
+def _seats_called(name: str, agents: Sequence[Addressee], room: str) -> list[str]:
+    short_name, _, rig = name.partition("@")
+    return [agent.name for agent in agents if agent.rig == (rig or room) and short_name.lower() in agent.short_names]
+
+
+def mentions(text: str, seats: Sequence[Seat], room: str) -> tuple[list[str], list[str]]:
+    """Return the agents that a text mentions, and the names in it that fit nobody."""
+    found = find(text, agents_among(seats), room)
+    mentioned = [seat for mention in found for seat in mention.seats]
+    unknown = [mention.name for mention in found if not mention.seats]
+    return list(dict.fromkeys(mentioned)), list(dict.fromkeys(unknown))
 
 
 def _field(name: str, text: str) -> str | None:

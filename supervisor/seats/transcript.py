@@ -296,10 +296,6 @@ class Monitor:
         self.reader: Reader | None = None
         self.read_to = (0, 0)  # Which file, and how far.
 
-    def stale(self) -> bool:
-        """Say whether another look may show something new."""
-        return self.reader is None or end_of(self.path) != self.read_to
-
     def look(self, most: int) -> list[str]:
         """Return the pane's last lines."""
         old_inode, old_size = self.read_to

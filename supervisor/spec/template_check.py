@@ -35,7 +35,7 @@ UNADDRESSED = (
 # What a template is given that the shipped one does not use, by the start of its name.
 SPARE = {
     "briefs/": {"notes"},
-    "rooms/": {"me", "posts", "more", "step", "plan", "planners"},
+    "rooms/": {"me", "posts", "more", "first_post", "room", "is_guest", "step", "plan", "planners"},
     "notices/why-tests": {"row"},
     "roles/": {"culture", "instructions"},
 }

@@ -1,10 +1,13 @@
 """Rooms and their posts, as callers see them."""
 
+from collections.abc import Sequence
+
 from typing_extensions import TypedDict
 
 from supervisor.model.rigs import Rig
 from supervisor.model.rooms import Post, Room
 from supervisor.model.text import iso
+from supervisor.rules import mentions
 from supervisor.store.store import Store
 
 
@@ -36,6 +39,7 @@ class RoomView(TypedDict):
 
     rig: str
     posts: list[PostView]
+    has_older: bool
     waiting_for: list[str]
 
 
@@ -63,10 +67,32 @@ def post_view(post: Post) -> PostView:
     }
 
 
-def room_view(store: Store, rig: str, since: int | None, limit: int) -> RoomView:
+def called_in(store: Store, posts: Sequence[PostView]) -> dict[int, list[mentions.Mention]]:
+    """Return, by post, the mentions that gave a seat a turn."""
+    known = {agent.name: agent for agent in mentions.agents_among(store.seats.all())}
+    called = {}
+    for post in posts:
+        agents = [known.get(name) or _removed_seat(name) for name in post["to"]]
+        found = mentions.find(post["text"], agents, post["rig"]) if agents else []
+        called[post["id"]] = [mention for mention in found if mention.seats]
+    return called
+
+
+def _removed_seat(name: str) -> mentions.Addressee:
+    local_name, _, rig = name.partition("@")
+    pod, _, member = local_name.partition("-")
+    return mentions.addressee(pod, member, rig)
+
+
+def room_view(store: Store, rig: str, since: int | None, limit: int, before: int | None = None) -> RoomView:
     room = store.rooms.get(rig)  # First, so that an answer which it no longer waits for is among the posts.
-    posts = store.posts.latest(rig, limit) if since is None else store.posts.following(rig, since, limit)
-    return {"rig": rig, "posts": [post_view(post) for post in posts], "waiting_for": _awaited(room)}
+    posts = store.posts.latest(rig, limit, before=before) if since is None else store.posts.following(rig, since, limit)
+    return {
+        "rig": rig,
+        "posts": [post_view(post) for post in posts],
+        "has_older": bool(posts and store.posts.latest(rig, 1, before=posts[0].id)),
+        "waiting_for": _awaited(room),
+    }
 
 
 def room_entry_view(store: Store, rig: Rig) -> RoomEntryView:
@@ -84,4 +110,4 @@ def room_entry_view(store: Store, rig: Rig) -> RoomEntryView:
 
 
 def _awaited(room: Room | None) -> list[str]:
-    return [call.seat for call in room.calls] if room else []
+    return list(dict.fromkeys(turn.seat for turn in room.turns_under_way)) if room else []

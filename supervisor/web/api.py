@@ -76,9 +76,11 @@ def show_rig(request: Request, name: Name) -> RigView:
 
 
 @router.get("/rigs/{name}/room", **gives(RoomView))
-def read_room(request: Request, name: Name, since: Number | None = None, limit: Limit = PAGE) -> RoomView:
-    """Read the latest posts in a rig's chat. With `since`, read the posts after that one."""
-    return call(request, rooms.log, name, since, limit)
+def read_room(
+    request: Request, name: Name, since: Number | None = None, before: Number | None = None, limit: Limit = PAGE
+) -> RoomView:
+    """Read the latest posts in a rig's chat, or the latest `before` a post. With `since`, read those after one."""
+    return call(request, rooms.log, name, since, limit, before)
 
 
 @router.post("/rigs/{name}/room", **gives(NewPostView, 201))

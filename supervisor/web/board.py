@@ -91,8 +91,12 @@ def seats(request: Request) -> HTMLResponse:
 
 
 @router.get("/seats/{name}")
-def seat(request: Request, name: Name) -> HTMLResponse:
-    return _page(request, "seat.html", partial(pages.seat, name=name))
+def seat(
+    request: Request, name: Name, rig: Name | None = None, messages: Number | None = None, history: Number | None = None
+) -> HTMLResponse:
+    """Show a seat. `messages` and `history` each go back to what came before that id."""
+    gather = partial(pages.seat, name=name, rig=rig, before_message=messages, before_event=history)
+    return _page(request, "seat.html", gather)
 
 
 @lru_cache(16)
@@ -102,26 +106,28 @@ def _monitor_of(root: Path, seat: str) -> tuple[Monitor, Lock]:
 
 
 @router.get("/seats/{name}/terminal")
-def terminal(request: Request, name: Name) -> PlainTextResponse:
+def terminal(request: Request, name: Name, rig: Name | None = None) -> PlainTextResponse:
     with session(request) as human:
-        monitor, lock = _monitor_of(human.home.root, human.seat(name).name)
+        monitor, lock = _monitor_of(human.home.root, human.seat(name, rig).name)
     with lock:
-        return PlainTextResponse("\n".join(line.rstrip() for line in monitor.look(TERMINAL_LINES)).strip("\n"))
+        text = "\n".join(line.rstrip() for line in monitor.look(TERMINAL_LINES)).strip("\n")
+        return PlainTextResponse(text, headers={"X-Rig-Terminal": "live" if monitor.is_live else "ended"})
 
 
 @router.get("/rooms")
 def first_room(request: Request) -> Response:
-    """Redirect to the first rig's room.
+    """Redirect to the room that this browser was last in, or else to the first rig's.
 
     A fixed address stops a new rig from replacing the page while someone is typing.
     """
     frame = call(request, pages.frame, _hidden(request))
-    rigs = frame["rigs"] or frame["hidden"]
-    if rigs:
-        return RedirectResponse(f"/rooms/{rigs[0]['name']}")
+    names = [rig["name"] for rig in frame["rigs"] or frame["hidden"]]
+    last = request.cookies.get("rig_room")
+    if names:
+        return RedirectResponse(f"/rooms/{last if last in names else names[0]}")
     return HTMLResponse(render("room.html", {**frame, "rig": None}))
 
 
 @router.get("/rooms/{rig}")
-def room(request: Request, rig: Name) -> HTMLResponse:
-    return _page(request, "room.html", partial(pages.room, rig=rig))
+def room(request: Request, rig: Name, before: Number | None = None) -> HTMLResponse:
+    return _page(request, "room.html", partial(pages.room, rig=rig, before=before))

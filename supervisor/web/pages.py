@@ -10,15 +10,17 @@ from supervisor.model.errors import RigError
 from supervisor.model.rigs import RigState
 from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
-from supervisor.ops import gates, messages, rooms, seats
-from supervisor.rules import contract
+from supervisor.ops import gates, messages, rooms
+from supervisor.rules import contract, mentions
 from supervisor.session import Session
 from supervisor.views import dashboard, timeline
 from supervisor.views.asks import AskView
+from supervisor.views.rooms import called_in
 
 AILING = (SeatState.STUCK, SeatState.FAILED, SeatState.NEEDS_INPUT)
 MOST_POSTS = 200
-MOST_MESSAGES = 5
+MOST_MESSAGES = 10
+MOST_EVENTS = 25
 DIFF_CACHE_SECONDS = 15  # For a branch that is being worked on, because a commit logs no event.
 
 
@@ -79,24 +81,37 @@ def row(session: Session, page_frame: Frame, number: int) -> TemplateValues:
     }
 
 
-def seat(session: Session, page_frame: Frame, name: str) -> TemplateValues:
-    history = timeline.seat_history_view(session, name)
-    name = history["seat"]["name"]
+def seat(
+    session: Session,
+    page_frame: Frame,
+    name: str,
+    rig: str | None,
+    before_message: int | None,
+    before_event: int | None,
+) -> TemplateValues:
+    name = session.seat(name, rig).name
+    history = timeline.seat_history_view(session, name, before_event, MOST_EVENTS)
+    mail = messages.list_messages(session, None, name, before=before_message, limit=MOST_MESSAGES)
     return {
         **history,
         "asks": [ask for ask in page_frame["every_ask"] if ask["seat"] == name],
-        "messages": messages.list_messages(session, None, name, limit=MOST_MESSAGES)["items"][::-1],
+        "messages": mail["items"][::-1],
+        "has_older_messages": mail["more"],
+        "before_message": before_message,
+        "before_event": before_event,
     }
 
 
-def room(session: Session, page_frame: Frame, rig: str) -> TemplateValues:
+def room(session: Session, page_frame: Frame, rig: str, before: int | None) -> TemplateValues:
     shown = {rig, *(team["name"] for team in page_frame["rigs"])}
-    log = rooms.log(session, rig, None, MOST_POSTS + 1)
-    agents = [node["name"] for node in seats.nodes(session, rig) if node["runtime"] != "terminal"]
+    log = rooms.log(session, rig, None, MOST_POSTS, before)
+    agents = [seat for seat in session.store.seats.all(rig) if seat.is_agent]
+    whole_names = {name for agent in mentions.agents_among(agents) for name in agent.short_names}
     return {
         **log,
-        "posts": log["posts"][-MOST_POSTS:],
-        "more": len(log["posts"]) > MOST_POSTS,
+        "before": before,
+        "called": called_in(session.store, log["posts"]),
         "rooms": [entry for entry in rooms.list_rooms(session) if entry["rig"] in shown],
-        "names": [name.partition("@")[0] for name in agents],
+        "names": [seat.local_name.lower() for seat in agents],
+        "whole_names": sorted(whole_names),
     }

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from supervisor.model.ask_kinds import AskKind, Takes
 from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import PRIORITIES
 from supervisor.model.text import age, counted
-from supervisor.rules.mentions import MENTION
+from supervisor.rules.mentions import Mention
 
 # An icon and a tone for each state, so that none is shown by colour alone.
 SIGNS = {
@@ -36,21 +36,31 @@ SIGNS = {
     ]
     for name in names.split()
 }
-MARKED = re.compile(
-    rf"(?ms)\n?^```[^\n`]*\n(?P<block>.{{0,20000}}?)\n```$\n?|`(?P<code>[^`\n]+)`|(?P<mention>{MENTION})"
-)
+CODE = re.compile(r"(?ms)\n?^```[^\n`]*\n(?P<block>.{0,20000}?)\n```$\n?|`(?P<code>[^`\n]+)`")
 # These would make a line of code read otherwise than it runs.
 UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069]")
 MOST_MARKED = 50_000  # Characters. Longer text is shown as it is.
 
 
-def pieces(text: str) -> Iterator[tuple[str | None, str]]:
-    """Split text into plain pieces, code blocks, inline code and mentions. Yield each with its kind."""
+def pieces(text: str, mentions: Sequence[Mention] = ()) -> Iterator[tuple[str | None, str]]:
+    """Split text into plain pieces, code blocks, inline code and mentions. Yield each with its kind.
+
+    Only the given mentions are marked, so that a name stands out only where it has called somebody.
+    """
+    start = 0
+    for mention in mentions:
+        yield from _code_and_text(text[start : mention.start])
+        yield "mention", text[mention.start : mention.end]
+        start = mention.end
+    yield from _code_and_text(text[start:])
+
+
+def _code_and_text(text: str) -> Iterator[tuple[str | None, str]]:
     if len(text) > MOST_MARKED:
         yield None, text
         return
     start = 0
-    for match in MARKED.finditer(text):
+    for match in CODE.finditer(text):
         yield None, text[start : match.start()]
         yield match.lastgroup, match[match.lastgroup or 0]
         start = match.end()

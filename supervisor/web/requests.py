@@ -11,6 +11,7 @@ from supervisor.model.uploads import MAX_FILES, Uploads
 MAX_NUMBER = 1 << 62
 # Neither the store nor a command line can hold a NUL.
 Name = Annotated[str, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
+RigName = Annotated[Name, Field(min_length=1)]  # An empty one must not pass for the only rig.
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
 State = Annotated[RowState, BeforeValidator(str.lower)]
 
@@ -79,7 +80,7 @@ class RowChanges(Body):
 @with_row_fields
 class NewRow(WithFiles):
     summary: str = Field(description=ROW_FIELDS["summary"].field.help)
-    rig: Name | None = Field(None, description="Needed when there are several rigs.")
+    rig: RigName | None = Field(None, description="Needed when there are several rigs.")
 
     def given(self) -> RowFields:
         return cast(RowFields, self.model_dump(exclude_none=True, include=set(ROW_FIELDS)))
@@ -87,7 +88,7 @@ class NewRow(WithFiles):
 
 class NewMessage(Words):
     seat: Name = Field(min_length=1)
-    rig: Name | None = None
+    rig: RigName | None = None
     now: bool = Field(False, description="Type it even during a turn.")
     separate: bool = Field(False, description="Do not add the message to the seat's row.")
 
@@ -101,7 +102,7 @@ class NewSeat(Body):
 
     runtime: Name
     name: Name
-    rig: Name | None = None
+    rig: RigName | None = None
     role: Name | None = None
     row: Number | None = None
     prompt: str | None = None
@@ -112,7 +113,7 @@ class NewSeat(Body):
 class NewEvent(Body):
     type: Name = Field(examples=["deploy.finished"])
     data: dict[str, Any] = {}
-    rig: Name | None = None
+    rig: RigName | None = None
     row: Number | None = None
 
 

@@ -74,6 +74,8 @@ async def check_query(request: Request) -> None:
             raise BadInput(f"This route has no query parameter {name[:80]!r}. {takes}{body}")
         if times > 1 and name not in REPEATABLE:
             raise BadInput(f"The query parameter {name} is given {times} times. Give it once.")
+        if name in ("rig", "seat") and not request.query_params[name]:
+            raise BadInput(f"The query parameter {name} is empty. Name a {name}, or leave it out.")
 
 
 def api_router() -> APIRouter:

@@ -84,6 +84,7 @@ def redeem(request: Request, body: Code) -> dict[str, str]:
     settings = settings_of(request)
     if not call(request, control.redeem, body.code, os.getpid() if settings.given_token else None):
         raise HTTPException(401, "That link has been used, or has expired.")
+    browsers.sign_out(settings, request)  # Or its old key would outlast a later sign-out.
     return {"key": browsers.sign_in(settings)}
 
 

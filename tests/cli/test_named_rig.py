@@ -18,12 +18,13 @@ from supervisor.model.rigs import RigState
 from supervisor.model.seats import Launch
 from supervisor.ops import asks, messages, schedules, steering
 from tests.mcp.test_tools import connect  # noqa: F401
+from tests.support.neighbour import add_neighbour
 from tests.support.web import Served
 from tests.web.test_remote import elsewhere
 
 BUILDER = "dev-builder@shop"
 # Counts and cursors, and what each rig numbers for itself.
-NOT_SHARED = {"limit", "since", "last", "tail", "approvals remove number", "rule number"}
+NOT_SHARED = {"limit", "since", "before", "last", "tail", "approvals remove number", "rule number"}
 # What a command needs besides its required parameters, or in place of a 1 for each.
 LINES = {
     "answer": "1 Yes",
@@ -137,6 +138,84 @@ def test_every_command_refuses_a_number_of_another_rig(team):
 )
 def test_a_rig_that_is_named_in_two_ways_must_be_the_same(team, line, cause):
     assert cause in refusal(team, line)
+
+
+# Each names a seat, and is given the rig blog.
+SEAT_LINES = [
+    "attach {}",
+    "capture {}",
+    "end {}",
+    "events --seat {}",
+    "guard check --read README --seat {}",
+    "inbox --seat {}",
+    "launch {}",
+    "queue create --summary New --destination {}",
+    "queue list --destination {}",
+    "schedule add --every 1h --send {} --text Hello",
+    "seat note {} Hello",
+    "seat remove {}",
+    "seat status {}",
+    "seat stop {}",
+    "send {} Hello",
+    "transcript {}",
+    "wait {} --timeout 1s",
+]
+WRONG_SEATS = {
+    BUILDER: "belongs to shop, not blog",
+    "dev-builder@nowhere": "belongs to nowhere, not blog",
+    "dev-builder@": "no rig after its @",
+    "nobody": "There is no seat nobody",
+}
+
+
+def test_no_command_takes_a_seat_of_another_rig_for_the_named_rigs_own(team):
+    add_neighbour(team, "blog")
+    for seat, cause in WRONG_SEATS.items():
+        adding = ["seat add {}", "spawn puppet {}"] if "@" in seat else []
+        for line in [*SEAT_LINES, *adding]:
+            assert cause in refusal(team, f"{line.format(seat)} --rig blog"), line
+    assert "--rig is empty" in refusal(team, "send builder Hello --rig=")
+
+
+def test_no_route_or_tool_takes_a_seat_of_another_rig_for_the_named_rigs_own(team, world, connect):  # noqa: F811
+    add_neighbour(team, "blog")
+    before = team.store.events.newest_id()
+    tools = connect(world.env)
+    with Served(world) as server:
+        for seat, cause in WRONG_SEATS.items():
+            reads = [f"/api/seats/{seat}?", f"/api/messages?seat={seat}&", f"/api/events?seat={seat}&"]
+            replies = [
+                server.get(f"{path}rig=blog") for path in (*reads, f"/seats/{seat}?", f"/seats/{seat}/terminal?")
+            ]
+            replies += [server.post(f"/api/seats/{seat}/{action}?rig=blog") for action in ("start", "stop")]
+            replies.append(server.post("/api/messages", {"seat": seat, "text": "Hello", "rig": "blog"}))
+            replies.append(server.post("/api/rows", {"summary": "New", "destination": seat, "rig": "blog"}))
+            if "@" in seat:
+                replies.append(server.post("/api/seats", {"runtime": "puppet", "name": seat, "rig": "blog"}))
+            assert [reply.text for reply in replies if reply.status < 400 or cause not in reply.text] == []
+            for tool in FOR_USER:
+                for field in {"seat", "destination"} & tool.model_fields.keys():
+                    required = {name for name, one in tool.model_fields.items() if one.is_required()}
+                    if "row" not in required:
+                        given = dict.fromkeys(required, "Hello") | {field: seat}
+                        assert cause in tools.refusal(tool.called(), rig="blog", **given), tool
+        for reply in (
+            server.post(f"/api/seats/{BUILDER}/stop?rig="),
+            server.post(f"/api/seats/{BUILDER}/stop", {"rig": "blog"}),
+            server.post("/api/messages?rig=blog", {"seat": BUILDER, "text": "Hello"}),
+            server.post("/api/messages", {"seat": BUILDER, "text": "Hello", "rig": ""}),
+            server.post("/api/rigs/shop/room", {"text": "Hello", "rig": "blog"}),
+        ):
+            assert reply.status == 422
+    assert team.store.events.newest_id() == before
+
+
+def test_a_seats_short_name_never_reaches_another_rig(team):
+    add_neighbour(team, "blog")
+    team.store.seats.delete(team.context.seat("dev-reviewer@shop"))
+    with pytest.raises(RigError, match=r"There is no seat dev-reviewer\. Did you mean dev-reviewer@blog"):
+        messages.send(team.acting(BUILDER), "Hello", "dev-reviewer")
+    assert messages.send(team.acting(BUILDER), "Hello", "reviewer@blog")[0]["seat"] == "dev-reviewer@blog"
 
 
 def test_a_row_that_is_held_by_hand_is_not_handed_in_for_another_rig(team):

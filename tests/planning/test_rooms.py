@@ -36,7 +36,11 @@ def test_only_a_mention_costs_a_turn_and_agents_cannot_talk_for_ever(world):
     assert "their 3 turns" in said(world)[-1][1]
     assert [(room["rig"], room["posts"]) for room in world.json("room", "list")] == [("shop", 9)]
     world.rig("seat", "stop", "reviewer")
-    assert "did not answer: it is stopped" in world.rig("room", "say", "@reviewer hello", "--wait").stdout
+    assert "gets this when it starts" in world.rig("room", "say", "@reviewer still there?", "--wait").stdout
+    reviewer.act(answers={"": "Back again."})
+    world.rig("launch", "reviewer")
+    until(lambda: ("dev-reviewer", "Back again.") in said(world))
+    assert len(reviewer.prompts("still there?")) == 1
 
 
 @pytest.mark.slow

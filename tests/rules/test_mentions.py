@@ -22,11 +22,61 @@ SEATS = [
         ("@impl: go", ["impl-builder-1", "impl-builder-2"]),
         ("@builder", ["impl-builder-1", "impl-builder-2"]),
         ("**@all**", ["impl-builder-1", "impl-builder-2", "review-codex"]),
-        ("a@codex.example @codex/sdk `@codex` @codex() @code\n> @all\n```\n@all\n```", []),
+        ("ask @codex/@builder-2", ["review-codex", "impl-builder-2"]),
+        ("@builder-1,@builder-2;@codex", ["impl-builder-1", "impl-builder-2", "review-codex"]),
+        ("@codex@shop and `@builder`", ["review-codex"]),
     ],
 )
 def test_who_is_mentioned(text, named):
-    assert mentions.mentions(text, SEATS)[0] == [f"{name}@shop" for name in named]
+    assert mentions.mentions(text, SEATS, "shop") == ([f"{name}@shop" for name in named], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@codex(urgent)",
+        "请@codex",
+        "请@codex看一下",
+        "これは@codexさんへ",
+        "见https://example.com/a，请@codex",
+        "> @codex",
+        "_@codex_",
+        "@codex--now",
+        "@codex- now",
+        "@codex's turn",
+        "done...@codex",
+        "you/@codex",
+        "cc:@codex!",
+        "«@codex»",
+        "```a``` @codex",
+        "```\n@all\n```\n@codex",
+    ],
+)
+def test_a_mention_is_found_whatever_is_round_it(text):
+    (found,) = mentions.find(text, mentions.agents_among(SEATS), "shop")
+    assert (text[found.start : found.end], found.seats) == ("@codex", ["review-codex@shop"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a@codex.example josé@codex.example a_@impl.builder ssh me@codex",
+        "@codex/sdk @codex() @codex@social.example \\@codex @@ -1 +1 @@",
+        "https://example.com/@codex example.com/@codex",
+        "`@codex` ``@codex``",
+        "```sh\n@all\n```",
+        "  ~~~\n@all\n",
+    ],
+)
+def test_addresses_and_code_stay_text(text):
+    assert mentions.mentions(text, SEATS, "shop") == ([], [])
+
+
+def test_a_name_with_a_rig_is_only_ever_that_rigs():
+    seats = [*SEATS, SEATS[0]._replace(name="impl-builder-1@blog", rig="blog")]
+    assert mentions.mentions("@builder-1 @code", seats, "blog") == (["impl-builder-1@blog"], ["code"])
+    assert mentions.mentions("@impl-builder-1@shop.", seats, "blog") == (["impl-builder-1@shop"], [])
+    assert mentions.mentions("@codex @builder@nowhere", seats, "blog") == ([], ["codex", "builder@nowhere"])
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,9 @@ def test_signing_out_ends_one_browsers_key_links_and_stream(api, team):
     team.build(number, {"a.txt": "a"})
     (team.world.root / "log.txt").write_text("It ran")
     proofs.add(team.human, number, "look", True, "Seen", [str(team.world.root / "log.txt")])
-    leaving = sign_in(api)
+    earlier = sign_in(api)
+    leaving = browser(api.post("/sign-in", {"code": api.link().partition("=")[2]}, **earlier).json["key"])
+    assert api.get("/api/status", **earlier).status == 401
     staying = sign_in(api)
     link = re.search(r'"(/rows/1/proofs/\d+/1\?key=[^"]+)"', api.get("/rows/1", **leaving).text)[1]
     assert api.get(link, token=False).text == "It ran"

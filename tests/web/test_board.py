@@ -1,8 +1,10 @@
 """The board in the real Chromium, against the real server."""
 
 import os
+import re
 import shutil
 import struct
+import sys
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,11 +15,14 @@ from playwright.sync_api import expect, sync_playwright
 
 from supervisor.host import browser, files, web
 from supervisor.model.seats import DesiredState, SeatState
-from supervisor.ops import asks, proofs, rooms, rows
+from supervisor.ops import asks, messages, proofs, rooms, rows
+from supervisor.rules.mentions import Mention
 from supervisor.views import dashboard
 from supervisor.web.rendering import files_of, pieces
+from tests.support.neighbour import add_neighbour
+from tests.support.tls_proxy import tls_proxy
 from tests.support.web import Served
-from tests.support.world import PATIENCE
+from tests.support.world import PATIENCE, REVIEWER, Seat, kill, until
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 BUILDER = "dev-builder@shop"
@@ -25,6 +30,15 @@ FAULTS = Path(browser.__file__).with_name("layout.js").read_text()
 THRIFTY = ["--disable-gpu", "--disable-software-rasterizer", "--disable-smooth-scrolling"]
 PHONE = {"width": 390, "height": 700}
 DESKTOP = {"width": 1000, "height": 500}
+IS_AT_END = "box => box.scrollHeight - box.scrollTop - box.clientHeight < 2"
+# For each line that it reads, it redraws the screen with its status on the last row.
+STATUS_LINE = r"""
+import os, sys
+for line in sys.stdin:
+    columns, rows = os.get_terminal_size()
+    word = line.strip()
+    print(f"\033[2J\033[Hgot {word}\033[999Hafter {word}: {columns}x{rows}\033[2H", end="", flush=True)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -426,9 +440,184 @@ def test_a_real_seat_is_messaged_watched_stopped_and_started(page, world, served
     builder.hears("Hello from the board")
     expect(page.locator("#message-1")).to_contain_text("delivered")
     expect(page.locator("#terminal")).to_contain_text("heard")
-    for action, state in (("Stop", "stopped"), ("Start", "idle")):
+    for action, state, label in (("Stop", "stopped", "not running"), ("Start", "idle", "live")):
         button(page, action).click()
         expect(page.locator("#head .state")).to_have_text(state)
+        expect(page.locator("#following")).to_contain_text(label)
+
+    kill(world.look(lambda session: session.store.launches.get(session.seat(BUILDER).launch).pid))
+    crash = page.locator("#history li", has_text="crashed")
+    crash.get_by_text("Its last output").click()
+    expect(crash.locator("pre")).to_contain_text("ask:")
+
+
+def rows_of(tty):
+    descriptor = os.open(tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    try:
+        return os.get_terminal_size(descriptor).lines
+    finally:
+        os.close(descriptor)
+
+
+def words_on(screen):
+    return [line.rstrip() for line in screen.split("\n") if line.strip()]
+
+
+@pytest.mark.slow
+def test_a_status_line_on_the_last_row_is_shown_as_on_the_real_screen_at_any_size(page, world, served):
+    program = world.root / "status.py"
+    program.write_text(STATUS_LINE)
+    (shell,) = world.up({"id": "shell", "runtime": "terminal", "command": f"{sys.executable} {program}"})
+    page.goto(f"{served.url}/seats/{shell.name}")
+    terminal = page.locator("#terminal")
+    for number, (columns, lines) in enumerate([(160, 50), (70, 12), (200, 140)]):
+        world.tmux("resize-window", "-t", f"={shell.name}:", "-x", columns, "-y", lines)
+        tty = world.tmux("display", "-pt", f"={shell.name}:", "#{pane_tty}").strip()
+        until(lambda tty=tty, lines=lines: rows_of(tty) == lines)  # tmux tells the program a moment later.
+        shell.keys(f"word{number}", "Enter")
+        expect(terminal).to_contain_text(f"after word{number}: {columns}x{lines}")
+        real = words_on(shell.screen())
+        assert words_on(terminal.text_content())[-len(real) :] == real
+        assert real[-2] == f"got word{number}"
+        assert terminal.evaluate("box => box.innerText").split("\n")[-4] == real[-2]  # In sight, above the status line.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runtime", ["claude", "codex"])
+def test_a_real_agents_terminal_is_on_the_board(page, world, model, served, runtime):
+    world.use_agents(model, runtime)
+    model.on("What colour", say="It is ultramarine.")
+    model.on("And now", say="Now it is vermilion.")
+    world.rig("up", world.team_file({"id": "builder", "runtime": runtime}))
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    terminal = page.locator("#terminal")
+    for question, answer, size in (("What colour?", "ultramarine", (160, 50)), ("And now?", "vermilion", (90, 30))):
+        world.tmux("resize-window", "-t", f"={BUILDER}:", "-x", size[0], "-y", size[1])
+        page.get_by_label("Message dev-builder").fill(question)
+        button(page, "Send").click()
+        expect(page.locator("#mail .said").first).to_contain_text(answer)
+        expect(terminal).to_contain_text(answer)
+
+        def is_the_real_screen():
+            real = words_on(Seat(world, BUILDER).screen())
+            return words_on(terminal.text_content())[-len(real) + 1 :] == real[1:]  # Its top line may be a wrapped one.
+
+        until(is_the_real_screen)
+    expect(page.locator("#following")).to_have_text("live, read-only")
+
+
+@pytest.mark.slow
+def test_the_board_works_behind_a_tls_proxy(window, desk, world):
+    team = desk()
+    program = window.browser.browser_type
+    with Served(world, allowed_hosts=("box.example",)) as served, tls_proxy(world, "box.example", served.port) as port:
+        arguments = [*THRIFTY, f"--host-resolver-rules=MAP box.example:443 127.0.0.1:{port}"]
+        env = {"PATH": "/usr/bin:/bin", "HOME": str(world.root / "tmp")}
+        with program.launch(executable_path=shutil.which("chromium"), env=env, args=arguments) as chromium:
+            page = chromium.new_page(ignore_https_errors=True)
+            page.add_init_script("setInterval = () => {}")
+            page.goto(served.link().replace(served.url, "https://box.example"))
+            expect(page.locator("#rig-shop")).to_be_visible()
+            ask = asks.ask(team.acting(BUILDER), "Which?", ["red", "blue"])["id"]
+            button(page, "blue").click()
+            expect(page.get_by_role("status")).to_have_text("Answered")
+            assert team.store.asks.get(ask).answer == "blue"
+            page.get_by_role("link", name="Rooms").click()
+            expect(page).to_have_url("https://box.example/rooms/shop")
+            button(page, "Sign out").click()
+            expect(page.get_by_text("Sign in to rig")).to_be_visible()
+            assert list(team.context.home.browsers.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_a_room_marks_whom_it_called_is_remembered_and_goes_back_to_its_first_post(page, desk, served, mocker):
+    team = desk({"id": "builder", "role": "implementer", "count": 2}, REVIEWER)
+    add_neighbour(team, "blog")
+    mocker.patch("supervisor.web.pages.MOST_POSTS", 2)
+    page.goto(f"{served.url}/rooms/shop")
+    say = page.get_by_label("Say something in shop")
+    say.press_sequentially("hi @builder\n")
+    expect(page.locator(".post .mention")).to_have_text("@builder")
+    assert rooms.log(team.human, "shop", None, 1)["posts"][0]["to"] == ["dev-builder-1@shop", "dev-builder-2@shop"]
+    say.fill("ask @reviewer/@builder-2@blog, @nobody or me@lead.example")
+    button(page, "Send").click()
+    expect(page.get_by_role("status")).to_contain_text("nobody is called nobody")
+    expect(page.locator("#post-2 .mention")).to_have_text(["@reviewer", "@builder-2@blog"])
+    rooms.say(team.acting("dev-builder-1@blog"), "From next door, says @builder-1@blog", "shop")
+    expect(page.locator("#post-3 .meta a")).to_have_text("dev-builder-1@blog")
+    expect(page.locator("#post-3 .mention, #post-1")).to_have_count(0)
+
+    page.get_by_role("link", name="Older posts").click()
+    expect(page.locator(".post .text")).to_have_text(["hi @builder"])
+    say.fill("Back to now")
+    say.press("Enter")
+    expect(page.locator("#post-4")).to_contain_text("Back to now")
+    for rig in ("blog", "shop"):
+        page.locator(f"#room-{rig}").click()
+        expect(page.locator(f"#talk-{rig}")).to_be_visible()
+        page.get_by_role("link", name="Seats").click()
+        page.get_by_role("link", name="Rooms").click()
+        expect(page.locator(f"#talk-{rig}")).to_be_visible()
+
+
+def test_every_message_answer_and_event_of_a_seat_can_be_reached(desk, served):
+    team = desk()
+    ask = asks.ask(team.acting(BUILDER), "Which shade?")
+    asks.answer(team.human, ask["id"], "The deepest red")
+    for number in range(30):
+        sent = messages.send(team.human, f"Message {number}.", BUILDER)[0]
+        team.store.messages.update(team.store.messages.get(sent["id"]), answer=f"{'word ' * 1000}End {number}.")
+        with team.store.transaction():
+            for event in ("seat.working", "seat.idle", "seat.reminded"):
+                team.store.log(event, team.context.seat(BUILDER))
+
+    def read_back(part):
+        pages = [served.get(f"/seats/{BUILDER}").text]
+        while older := re.search(rf'href="([^"#]+)#\w+">Older {part}<', pages[-1]):
+            pages.append(served.get(older[1]).text)
+        return "".join(pages)
+
+    assert re.findall(r"End (\d+)\.", read_back("messages")) == [str(number) for number in reversed(range(30))]
+    history = read_back("history")
+    assert (history.count("was reminded"), history.count("you answered ask 1: The deepest red")) == (30, 1)
+
+
+@pytest.mark.slow
+def test_a_phone_can_be_turned_typed_on_and_tapped(page, desk, served):
+    team = desk()
+    files.write(team.context.home.transcript(BUILDER), "".join(f"line {n} {'wide ' * 15}\r\n" for n in range(100)))
+    output = "".join(f"\nerror {n}" for n in range(90))
+    team.store.seats.update(team.context.seat(BUILDER), state=SeatState.FAILED, reason=f"it keeps dying:{output}")
+    page.set_viewport_size(PHONE)
+    page.goto(f"{served.url}/seats/{BUILDER}")
+    terminal = page.locator("#terminal")
+    expect(terminal).to_contain_text("line 99")
+    assert terminal.bounding_box()["y"] < PHONE["height"] - 200
+    for number, size in enumerate([{"width": 700, "height": 390}, PHONE]):
+        page.set_viewport_size(size)
+        with team.context.home.transcript(BUILDER).open("a") as file:
+            file.write(f"turned {number}\r\n")
+        expect(terminal).to_contain_text(f"turned {number}")
+        assert terminal.evaluate(IS_AT_END)
+
+    for number in range(20):
+        rooms.say(team.human, f"Post {number}", None)
+    page.goto(f"{served.url}/rooms/shop")
+    page.get_by_label("Say something").fill("@builder one\ntwo\nthree\nfour\nfive")
+    rooms.say(team.acting(BUILDER), "The latest", None)
+    expect(page.locator(".post").last).to_contain_text("The latest")
+    until(lambda: page.locator("#posts").evaluate(IS_AT_END))
+    button(page, "Send").click()
+    expect(page.get_by_role("status")).to_contain_text("Not running")
+    toast = page.get_by_role("status").bounding_box()
+    assert toast["y"] + toast["height"] < page.locator("#posts").bounding_box()["y"]
+
+    for path in ("/rooms/shop", "/seats", f"/seats/{BUILDER}"):
+        page.goto(served.url + path)
+        page.wait_for_selector("[data-link=live]")
+        small = "all => all.filter(one => one.getBoundingClientRect().height < 44).map(one => one.outerHTML)"
+        assert page.locator(":is(header, main) :is(a, button, summary):visible").evaluate_all(small) == []
+        assert page.evaluate(FAULTS) == [], path
 
 
 def test_a_diff_hides_nothing_and_code_is_set_apart():
@@ -437,5 +626,6 @@ def test_a_diff_hides_nothing_and_code_is_set_apart():
     assert files_of(patch) == [
         {"name": "a", "added": 1, "removed": 1, "lines": [("note", "", "@@ -4,2 +4,2 @@"), *lines]}
     ]
-    marked = [piece for piece in pieces("@qa a@b.c `@x`\n```sh\nls `y`\n```") if piece[0]]
+    text = "@qa @b a@b.c `@x`\n```sh\nls `y`\n```"
+    marked = [piece for piece in pieces(text, [Mention(0, 3, "qa", ["dev-qa@shop"])]) if piece[0]]
     assert marked == [("mention", "@qa"), ("code", "@x"), ("block", "ls `y`")]

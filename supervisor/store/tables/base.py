@@ -196,6 +196,12 @@ class Table(Generic[Record]):
         if self.database.shared:
             self.database.touched.update(seat for seat in self.seats_to_wake(before, after) if seat)
 
+    def latest_where(self, clause: str, values: Sequence[Any], limit: int, before: int | None) -> list[Record]:
+        """List the latest records that fit, oldest first. With `before`, they are the latest before that id."""
+        if before is None:
+            return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+        return self.where(f"{clause} AND id < ? ORDER BY id DESC LIMIT ?", *values, before, limit)[::-1]
+
 
 class Paged(Table[Record]):
     def after(self, cursor: int, limit: int, states: Sequence[str] = (), **columns: Any) -> list[Record]:

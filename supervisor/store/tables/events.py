@@ -34,6 +34,11 @@ class Events(Table[Event]):
         clause, values = self._filter_clause(**filters)
         return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
 
+    def of_seat(self, seat: str, without: Sequence[str], limit: int, before: int | None) -> list[Event]:
+        """List a seat's latest events, oldest first, apart from those of some types."""
+        clause, values = self._filter_clause(without)
+        return self.latest_where(f"seat = ? AND NOT ({clause})", [seat, *values], limit, before)
+
     def last_of_user(self, rig: str) -> float:
         """Return when the user last did something to a rig.
 

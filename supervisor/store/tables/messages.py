@@ -58,9 +58,9 @@ class Messages(Paged[Message]):
         sql = f"SELECT typed_at FROM messages WHERE {clause} ORDER BY id DESC LIMIT ?"
         return sum(at > since for (at,) in self.database.query(sql, [rig, HUMAN, HUMAN, most]))
 
-    def latest(self, limit: int, rig: str | None, seat: str | None) -> list[Message]:
+    def latest(self, limit: int, rig: str | None, seat: str | None, before: int | None = None) -> list[Message]:
         clause, values = matching(rig=rig, seat=seat)
-        return self.where(f"{clause} ORDER BY id DESC LIMIT ?", *values, limit)[::-1]
+        return self.latest_where(clause, values, limit, before)
 
 
 class Asks(Paged[Ask]):

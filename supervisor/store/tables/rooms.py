@@ -20,8 +20,8 @@ class Posts(Table[Post]):
     name = "posts"
     layout = Layout(Post)
 
-    def latest(self, rig: str, limit: int, since: int = 0) -> list[Post]:
-        return self.where("rig = ? AND id > ? ORDER BY id DESC LIMIT ?", rig, since, limit)[::-1]
+    def latest(self, rig: str, limit: int, since: int = 0, before: int | None = None) -> list[Post]:
+        return self.latest_where("rig = ? AND id > ?", [rig, since], limit, before)
 
     def following(self, rig: str, since: int, limit: int) -> list[Post]:
         """List the posts after the one with this id."""

@@ -78,6 +78,9 @@ class Launches(Table[Launch]):
     def live(self) -> list[Launch]:
         return self.where("id IN (SELECT launch FROM seats)")
 
+    def last_ended(self, seat: str, by: float) -> Launch | None:
+        return self.first("seat = ? AND ended_at <= ? ORDER BY ended_at DESC", seat, by)
+
     def ended_since(self, seat: str, since: float) -> list[Launch]:
         return self.where("seat = ? AND ended_at >= ? ORDER BY ended_at", seat, since)
 

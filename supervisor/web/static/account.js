@@ -35,6 +35,10 @@ async function signOut() {
 }
 
 signOuts.onmessage = leave;
+addEventListener("pageshow", (event) => {
+  // The Back button can bring back a page as it was.
+  if (event.persisted && !localStorage.getItem(BROWSER_KEY)) leave();
+});
 document.addEventListener("click", (event) => {
   if (event.target.closest("#sign-out")) signOut();
 });

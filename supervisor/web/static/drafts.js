@@ -1,6 +1,6 @@
 // What has been entered in a form is kept, in this tab, until it is sent.
 
-import { $, all } from "./dom.js";
+import { $, TEXT_FIELDS, all } from "./dom.js";
 
 const FIELDS = ":is(textarea, select, input:not([type=hidden], [type=file], [type=password]))[name]";
 const restored = new WeakSet();
@@ -52,11 +52,11 @@ export function clearSent(form, sent, name) {
   form.reset();
   fill(form, left);
   sessionStorage.removeItem(`draft ${name}`);
-  if (form.isConnected) save(form);
+  if (form.isConnected && hasDrafts(form)) save(form);
 }
 
-// A search has its words in the page's address.
-const hasDrafts = (form) => form?.getAttribute("method") === "post";
+// A search has its words in the page's address. A form that is only a choice shows how things stand.
+const hasDrafts = (form) => form?.getAttribute("method") === "post" && $(TEXT_FIELDS, form);
 
 function restoreAll() {
   for (const form of all("form").filter(hasDrafts)) {

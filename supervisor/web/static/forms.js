@@ -14,7 +14,7 @@ import { toEnd } from "./tails.js";
 function outcome(form, result) {
   const warnings = [];
   if (result.unknown?.length) warnings.push(`Said, but nobody is called ${result.unknown.join(", ")}.`);
-  if (result.not_running?.length) warnings.push(`Not running: ${result.not_running.join(", ")}. It waits for them.`);
+  if (result.not_running?.length) warnings.push(`Not running: ${result.not_running.join(", ")}. The post waits for them.`);
   if (warnings.length) return warnings.join(" ");
   const waits = ["queued", "draft"].includes(result.state) && result.reason;
   return waits ? `${form.dataset.done}: ${waits}` : (form.dataset.done ?? "");
@@ -38,6 +38,7 @@ export async function submit(form, fields) {
   } catch (error) {
     if (refusal?.isConnected) refusal.textContent = error.message;
     else toast(error.message);
+    if (isButton) form.reset(); // A choice that was not made must not stay on show.
     form.removeAttribute("aria-busy");
     refresh();
     return;

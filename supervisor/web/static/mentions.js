@@ -9,11 +9,13 @@ function begun(field) {
   return field.value.slice(0, field.selectionStart).match(/(?<![\w@`\\])@([\w-]*)$/)?.[1];
 }
 
-// A name that is already whole comes first, so that completing it never narrows a group to one seat.
+// `data-whole-names` has all that can be mentioned, such as `builder` for every builder. Such a word comes first, so
+// that completing it never narrows a group to one seat.
 function fitting(form, word) {
-  const rank = (name) => Number(name === word) + Number(name.startsWith(word));
   const names = form.dataset.names.split(" ").filter((name) => name.includes(word));
-  return names.sort((a, b) => rank(b) - rank(a)).slice(0, MOST_OFFERED);
+  names.sort((a, b) => b.startsWith(word) - a.startsWith(word));
+  const whole = form.dataset.wholeNames.split(" ").filter((name) => name && name === word);
+  return [...new Set([...whole, ...names])].slice(0, MOST_OFFERED);
 }
 
 export function offerMentions(form) {

@@ -11,12 +11,17 @@ function isPaused(terminal) {
   return isReading(terminal) || (selection.toString() !== "" && terminal.contains(selection.anchorNode));
 }
 
-// A pane is taller than its box here. With a status line on its last row, the box would show only that and blank rows.
+// A pane is larger than its box here. With a status line on its last row, the box would show only that and blank rows.
+// And on a phone, each rule across the pane would wrap into several.
+const SURPLUS = /((?<=\n{3})\n+|─{30,})/;
+
+function shortened(part) {
+  if (part.startsWith("\n")) return element("span", { hidden: true, textContent: part });
+  return element("span", { className: "rule", textContent: part });
+}
+
 function draw(terminal, text) {
-  const parts = text.split(/(?<=\n{3})(\n+)/);
-  terminal.replaceChildren(
-    ...parts.map((part, index) => (index % 2 ? element("span", { hidden: true, textContent: part }) : part)),
-  );
+  terminal.replaceChildren(...text.split(SURPLUS).map((part, index) => (index % 2 ? shortened(part) : part)));
   toEnd(terminal);
 }
 
