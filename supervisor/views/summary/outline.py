@@ -1,5 +1,6 @@
 """A summary in words, as sections of entries. The terminal, Markdown and the board each only lay these out."""
 
+from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from supervisor.model.text import counted, excerpt, listed
 from supervisor.views.missions import MissionView
 from supervisor.views.summary.gathering import SummaryView
 from supervisor.views.summary.landed import LandedView, files_in_words, who
+from supervisor.views.summary.second_look import Concern
 from supervisor.views.summary.waiting import RankedAskView, StuckView
 
 ENDINGS = {
@@ -18,6 +20,19 @@ ENDINGS = {
     Ending.NOT_NEEDED: "not needed",
     Ending.CANCELLED: "cancelled",
 }
+CONCERNS = {
+    Concern.WITNESS: "a witness's failure",
+    Concern.WAIVED_GATE: "waived gates",
+    Concern.CHANGED_TESTS: "changed tests",
+    Concern.ASSUMPTION: "assumptions",
+    Concern.GAP: "gaps",
+    Concern.ROUNDS: "many rounds",
+    Concern.FLAKE: "flaky checks",
+    Concern.NOT_NEEDED: "rows not needed",
+    Concern.FOLLOW_UP: "rows that seats filed",
+    Concern.RULE: "new rules",
+}
+FEW = 8  # A section with more entries may be shown only in part.
 
 
 class Detail(NamedTuple):
@@ -118,8 +133,12 @@ def _stuck(view: SummaryView) -> Section:
     entries += map(_stuck_rows, alike.values())
     for_user = [stuck["id"] for stuck in view["stuck"] if stuck["ask"]]
     if for_user:
-        entries.append(Entry(f"Stuck on the asks above: row {listed(sorted(for_user), 20)}"))
+        entries.append(Entry(f"Stuck on the asks above: {_rows(sorted(for_user))}"))
     return Section("Stuck", entries)
+
+
+def _rows(numbers: list[int]) -> str:
+    return listed(f"row {number}" for number in numbers)
 
 
 def _stuck_rows(alike: list[StuckView]) -> Entry:
@@ -129,13 +148,15 @@ def _stuck_rows(alike: list[StuckView]) -> Entry:
     if first["rows_waiting"]:
         details.append(Detail("Behind it", waiting_behind(first["rows_waiting"])))
     if others:
-        details.append(Detail("Likewise", f"row {listed(stuck['id'] for stuck in others)}"))
+        details.append(Detail("Likewise", _rows([stuck["id"] for stuck in others])))
     return Entry(f"Row {first['id']} ({excerpt(first['summary'], 60)}) {first['reason']}", tuple(details))
 
 
 def _second_look(view: SummaryView) -> Section:
     entries = [Entry(concern["text"]) for concern in view["second_look"]]
-    return Section("Worth a second look", entries)
+    kinds = Counter(concern["kind"] for concern in view["second_look"])
+    note = ", ".join(f"{count} on {CONCERNS[Concern(kind)]}" for kind, count in kinds.items())
+    return Section("Worth a second look", entries, note if len(entries) > FEW else "")
 
 
 def _left(view: SummaryView) -> Section:

@@ -3,9 +3,8 @@
 import re
 
 from supervisor.model.text import clean
-from supervisor.views.summary.outline import Entry, Outline, Section
+from supervisor.views.summary.outline import FEW, Entry, Outline, Section
 
-MOST_IN_BRIEF = 8  # Entries of each section.
 # Whatever could begin a link, an image, a tag, an emphasis, a formula or a mention.
 MARKUP = r"[\\`*\[\]<>&~|@$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
 
@@ -14,7 +13,7 @@ def as_text(outline: Outline, *, brief: bool = False) -> str:
     """Lay a summary out for a pipe or a notification. A `brief` one has only the start of each section."""
     lines = [outline.title, *outline.headline]
     for section in outline.sections:
-        shown = section.entries[:MOST_IN_BRIEF] if brief else section.entries
+        shown = section.entries[:FEW] if brief else section.entries
         lines += ["", heading(section)]
         for entry in shown:
             lines.append(f"  {title(entry)}")
