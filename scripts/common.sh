@@ -82,3 +82,15 @@ newer_node() {
     fi
     PATH=$venv/node/bin:$PATH
 }
+
+# server NAME: installs a server that the tests run on loopback into .venv/servers, unless there is one.
+server() {
+    [ -x "$venv/servers/bin/$1" ] && return
+    command -v micromamba >/dev/null 2>&1 || {
+        echo "The tests of $1 need micromamba, with which this script installs it." >&2
+        return 1
+    }
+    echo "Installing $1 into $venv/servers ..." >&2
+    if [ -d "$venv/servers/conda-meta" ]; then verb=install; else verb=create; fi
+    micromamba "$verb" --quiet --yes --prefix "$venv/servers" --override-channels --channel conda-forge "$1" >&2
+}
