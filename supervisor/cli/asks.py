@@ -69,8 +69,9 @@ def asks(everything: bool, rig: str | None, as_json: bool) -> None:
     """
     ask_list = call(operations.list_asks, rig, everything)["items"]
     output.report(ask_list, as_json, "\n\n".join(map(_describe, ask_list)) or "Nothing needs you.")
-    if not as_json and any(ask["answerable"] for ask in ask_list):
-        output.note("\nAnswer with: rig answer ID TEXT")
+    answerable = [ask["id"] for ask in ask_list if ask["answerable"]]
+    if answerable and not as_json:
+        output.note(f"\nAnswer {'like this' if answerable[1:] else 'with'}: rig answer {answerable[0]} TEXT")
 
 
 @click.command()

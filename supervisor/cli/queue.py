@@ -1,7 +1,5 @@
 """`rig queue`."""
 
-# Comments are imported late, so that `list`, `show` and `create` stay quick.
-
 from typing import Any, ClassVar
 
 import click
@@ -13,7 +11,7 @@ from supervisor.cli.transport import call
 from supervisor.host import uploads
 from supervisor.model.names import HUMAN
 from supervisor.model.row_fields import labels_of
-from supervisor.model.rows import RowState
+from supervisor.model.rows import STATE_FILTERS, Ending
 from supervisor.ops import rows
 from supervisor.views.rows import RemarkView, RowDetailView, RowView
 
@@ -26,16 +24,10 @@ def brief(row: RowView) -> str:
     return f"{headline}\n  {row['reason']}" if row["reason"] else headline
 
 
-def _describe_remark(remark: RemarkView) -> str:
-    verb = {"request": "asked", "follow_up": "added", "answer": "answered", "assumption": "assumed"}[remark["kind"]]
-    lines = [f"Question: {remark['question']}"] if remark["question"] else []
-    lines += [remark["text"], *(f"Attached: {path}" for path in remark["files"])]
-    body = "\n".join(filter(None, lines)).replace("\n", "\n    ")
-    return f"{remark['at']}  {remark['by']} {verb}\n    {body}"
-
-
 class Queue(Lazy):
     modules: ClassVar = {
+        "show": "queue_show",
+        "comment": "queue_comment",
         "why": "queue_steering",
         "claim": "queue_steering",
         "move": "queue_steering",
@@ -77,31 +69,6 @@ def create(rig: str | None, files: tuple[str, ...], as_json: bool, **values: Any
 
 @queue.command()
 @numbered
-@click.argument("words", nargs=-1, metavar="TEXT")
-@options.text_file
-@options.files
-@options.rig
-@options.as_json
-def comment(
-    number: int, words: tuple[str, ...], text_file: str | None, files: tuple[str, ...], rig: str | None, as_json: bool
-) -> None:
-    """Add a comment to a row. Every seat that works on the row sees it.
-
-    If the row has been submitted, it goes back to its author. If it is done, a follow-up row is created.
-
-    Example: rig queue comment 7 "Mention it in the README too"
-    """
-    from supervisor.ops import comments
-
-    row = call(comments.add, number, options.words_or_file(words, text_file), uploads.read(files))
-    if row["id"] == number:
-        output.report(row, as_json, f"That is now part of row {number}, which is {row['state']} at {row['stage']}.")
-    else:
-        output.report(row, as_json, f"Row {number} is past changing, so row {row['id']} follows it up.")
-
-
-@queue.command()
-@numbered
 @row_options
 def edit(number: int, rig: str | None, as_json: bool, **values: Any) -> None:
     """Change a row. An empty value clears a field.
@@ -115,11 +82,16 @@ def edit(number: int, rig: str | None, as_json: bool, **values: Any) -> None:
     output.report(row, as_json, brief(row))
 
 
+def stage_of(row: RowView) -> str | None:
+    """Name the row's stage. One that was over before it was imported has never been at any."""
+    return None if row["ending"] == Ending.IMPORTED else row["stage"]
+
+
 def _columns(row: RowView) -> output.Cells:
     return {
         "id": row["id"],
         "state": row["state"],
-        "stage": row["stage"],
+        "stage": stage_of(row),
         "owner": row["owner"],
         "summary": row["summary"],
         "reason": row["reason"],
@@ -128,79 +100,23 @@ def _columns(row: RowView) -> output.Cells:
 
 @queue.command("list")
 @click.option("--destination", metavar="SEAT", help="Only rows that this seat owns or will start.")
-@click.option(
-    "--state", type=click.Choice(list(map(str, RowState)), case_sensitive=False), help="Only rows in this state."
-)
+@click.option("--state", type=click.Choice(STATE_FILTERS, case_sensitive=False), help="Only rows in this state.")
+@click.option("--mission", metavar="M", help="Only rows of this mission.")
+@click.option("--search", metavar="WORDS", help="Only rows, finished too, whose text or comments have all the words.")
 @click.option("--all", "everything", is_flag=True, help="Include finished rows.")
 @click.option("--limit", type=options.NUMBER, default=100, metavar="N", help="At most this many. Default: 100.")
 @options.rig
 @options.as_json
 def list_rows(
-    destination: str | None, state: str | None, everything: bool, limit: int, rig: str | None, as_json: bool
+    destination: str | None, state: str | None, mission: str | None, search: str | None, everything: bool, limit: int, rig: str | None, as_json: bool
 ) -> None:
-    """List the open rows.
+    """List the open rows, or search all of them.
 
-    Example: rig queue list --all
+    Example: rig queue list --search "refund rounding"
     """
-    page = call(rows.list_rows, rig, state=state, destination=destination, everything=everything, limit=limit)
+    page = call(rows.list_rows, rig, state=state, destination=destination, mission=mission, search=search, everything=everything, limit=limit)
     output.table(page["items"], _columns, as_json, "No rows.")
     if page["more"]:
         output.note(f"Only {limit} are shown, and more were left out. Raise --limit to see them.")
 
 
-def _revert_details(row: RowDetailView) -> output.Cells:
-    """Say what a row reverts and what reverts it, in the tense that is true."""
-    verb = "is_to_revert"
-    if row["state"] in (RowState.DONE, RowState.CANCELLED):
-        verb = "reverts" if row["merged"] and row["state"] == RowState.DONE else "was_made_to_revert"
-    return {verb: row["reverts"], "reverted_by": row["reverted_by"], "to_be_reverted_by": row["open_revert"]}
-
-
-def _details(row: RowDetailView) -> output.Cells:
-    return {
-        "id": row["id"],
-        "rig": row["rig"],
-        "summary": row["summary"],
-        "flow": row["flow"],
-        "stage": row["stage"],
-        "state": row["state"],
-        "reason": row["reason"],
-        "owner": row["owner"],
-        "destination": row["destination"],
-        "assignee": row["assignee"],
-        "authors": row["authors"],
-        "priority": row["priority"],
-        "scope": row["scope"],
-        "after": row["after"],
-        **_revert_details(row),
-        **labels_of(row),
-        "base": row["base"],
-        "branch": row["branch"],
-        "head": row["head"],
-    }
-
-
-@queue.command()
-@numbered
-@options.rig
-@options.as_json
-def show(number: int, rig: str | None, as_json: bool) -> None:
-    """Show a row, and the seats that have worked on it.
-
-    Example: rig queue show 7
-    """
-    row = call(rows.show, number)
-    contract = {name: text for name, text in row["contract"].items() if name != "scope" and text not in row["body"]}
-    history = []
-    for past in row["history"]:
-        history.append(f"{past['started_at']}  {past['stage']}  {past['seat']}  {past['outcome'] or 'owns it'}")
-        history += [f"    {line}" for line in past["summary"].splitlines()]
-    parts = [
-        output.fields({**_details(row), **contract, **row["notes"]}),
-        "\n".join(f"{hold['by']} holds it: {hold['reason']}" for hold in row["holds"]),
-        "\n".join(f"verify: {command}" for command in row["verify"]),
-        row["body"],
-        "\n".join(map(_describe_remark, row["remarks"])),
-        "\n".join(history),
-    ]
-    output.report(row, as_json, "\n\n".join(filter(None, parts)))

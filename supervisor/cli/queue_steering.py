@@ -1,5 +1,6 @@
 """`rig queue why`, `claim`, `move`, `hold`, `release` and `cancel`."""
 
+import os
 from typing import Unpack
 
 import click
@@ -8,13 +9,15 @@ from supervisor.cli import options, output, row_selection
 from supervisor.cli.queue import brief, numbered
 from supervisor.cli.transport import call
 from supervisor.model.names import HUMAN
+from supervisor.model.text import listed
 from supervisor.ops import bulk, rows, steering
 from supervisor.views.why import WaitView
 
 
 def _describe_wait(row: WaitView) -> str:
-    asks = "".join(f" (rig answer {ask})" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
-    return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}"
+    asks = "".join(f" (see ask {ask}: rig asks)" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
+    cause = f"\n    It asks: {row['cause']}" if row["cause"] else ""
+    return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}{cause}"
 
 
 @click.command()
@@ -115,19 +118,35 @@ def release(
 
 
 @click.command()
+@click.option("--yes", is_flag=True, help="Do not ask, even if other rows are affected.")
 @row_selection.rows
 def cancel(
-    words: tuple[str, ...], dry_run: bool, rig: str | None, as_json: bool, **filters: Unpack[bulk.RowChoice]
+    words: tuple[str, ...], yes: bool, dry_run: bool, rig: str | None, as_json: bool, **filters: Unpack[bulk.RowChoice]
 ) -> None:
     """Cancel rows. Their branches and their files are kept.
+
+    An epic's open children are cancelled with it. If other rows are affected, they are named, and on a terminal you
+    are asked first.
 
     Example: rig queue cancel --by builder --state queued
     """
     choice = row_selection.read(words, filters)
     number = row_selection.only_row(choice, rig, dry_run)
+    preview = call(bulk.preview_cancel, choice, rig)
+    is_asked = bool(preview["effects"]) and not (yes or dry_run or as_json) and _user_can_answer()
+    if is_asked:
+        output.say("\n".join([f"Cancelling row {listed(preview['rows'])} affects other rows.", *preview["effects"]]))
+        click.confirm("Go on?", abort=True)
     if number is None:
         row_selection.report(call(bulk.cancel, choice, rig, dry_run), "Cancelled", dry_run, as_json)
-        return
-    row = call(rows.cancel, number)
-    kept = f" Its commits stay on {row['branch']}." if row["branch"] else ""
-    output.report(row, as_json, f"Row {number} is cancelled.{kept}")
+    else:
+        row = call(rows.cancel, number)
+        kept = f" Its commits stay on {row['branch']}." if row["branch"] else ""
+        output.report(row, as_json, f"Row {number} is cancelled.{kept}")
+    if preview["effects"] and not is_asked:
+        output.note("\n".join(preview["effects"]))
+
+
+def _user_can_answer() -> bool:
+    """Say whether a person is at the terminal. A seat's commands may have one too, which nobody types into."""
+    return output.interactive() and not os.environ.get("RIG_LAUNCH_ID")

@@ -6,6 +6,7 @@ from supervisor.console import drawing, overview
 from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.console.readings import OneRow, OneSeat
 from supervisor.model.row_fields import labels_of
+from supervisor.model.rows import Ending
 from supervisor.model.text import age
 from supervisor.views.timeline import SeatNewsView
 
@@ -48,10 +49,11 @@ def row(data: OneRow, width: int, height: int) -> list[Line]:
     about = " · ".join(
         str(part) for part in (shown["rig"], shown["flow"], mission, owner_or_reason, *labels.values()) if part
     )
+    where = "" if shown["ending"] == Ending.IMPORTED else f" at {shown['stage']}"
     bar = drawing.gauge(worked / (worked + waited or 1), max(1, width - 26), "$primary")
     return [
         line(text(shown["summary"], "bold")),
-        line(drawing.state(shown["state"]), " at ", text(shown["stage"]), "  ", text(about, MUTED)),
+        line(drawing.state(shown["state"]), text(where), "  ", text(about, MUTED)),
         line(f"worked {age(worked):4} ", bar, f" waited {age(waited)}"),
     ]
 

@@ -16,3 +16,10 @@ def report_replaced(store: Store, rig: str) -> None:
         if error and not any((ask.kind, ask.subject) == (AskKind.TEMPLATE, name) for ask in store.asks.open(rig)):
             text = f"Your template .rig/{name} fails ({error}), so rig's own was used. Correct it, then: rig up {rig}"
             asks.raise_ask(store, Ask(rig, AskKind.TEMPLATE, text, subject=name))
+
+
+def withdraw(store: Store, rig: str) -> None:
+    """Withdraw those asks when the templates have been read again. One that still fails is reported afresh."""
+    for ask in store.asks.open(rig):
+        if ask.kind == AskKind.TEMPLATE:
+            asks.close(store, ask, None)

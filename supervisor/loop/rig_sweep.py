@@ -26,7 +26,7 @@ from supervisor.planning import council, operator, rooms
 from supervisor.rules import retries, staffing, standing_asks
 from supervisor.rules.dispatch import Decision
 from supervisor.seats.observe import last_lines
-from supervisor.work import draft_rows, scheduler, witness
+from supervisor.work import draft_rows, moot_asks, scheduler, witness
 from supervisor.workers import ErrorBoundary, Workers
 
 
@@ -85,6 +85,7 @@ class RigSweep:
             wanted_asks += scheduler.run(store, rig, now, partial(scheduled_work.act, context))
         with steps.run("seeing what needs you"):
             template_errors.report_replaced(store, rig.name)
+            moot_asks.withdraw(store, rig.name, {seat.name for seat in seats}, {row.blocked.on_ask for row in rows})
             wanted_asks += _asks_for_user(this_pass, rig, rows, seats, decisions, standing, now)
 
         if rig.name in self.budget_limits.halts:

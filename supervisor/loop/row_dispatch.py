@@ -41,7 +41,9 @@ class RowDispatch:
                 woken = wakeups.wake(context.store, row, time.time())
                 row = wakeups.reclaim(context.store, rig, woken, by_name)
             rows.append(row)
-        return rows
+        # An epic that has just ended may have paused the rows that follow it.
+        has_epic_ended = any(row.children and row.finished for row in rows)
+        return context.store.rows.open(rig.name) if has_epic_ended else rows
 
     def sweep(self, this_pass: Pass, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat]) -> list[Decision]:
         """Start handing over each row that has a seat, and store why the others wait."""
@@ -174,8 +176,8 @@ def _explain_halt(store: Store, rows: Sequence[Row], reason: str) -> None:
 
 
 def _explain_waits(store: Store, decisions: Sequence[Decision]) -> None:
-    changed = [decision for decision in decisions if not decision.seat and decision.row.reason != decision.reason]
+    changed = [decision for decision in decisions if not decision.seat and decision.row.reason != decision.text]
     if changed:
         with store.transaction():
             for decision in changed:
-                store.rows.explain(decision.row, decision.reason)
+                store.rows.explain(decision.row, decision.text)

@@ -12,7 +12,7 @@ from supervisor.model.rows import RowState
 from supervisor.ops import comments, gates, proofs, rows, steering
 from supervisor.views.gates import GateView
 from supervisor.views.proofs import ProofView
-from supervisor.views.rows import ReleasedRowView, RowDetailView, RowView
+from supervisor.views.rows import CancelledRowView, ReleasedRowView, RowDetailView, RowView
 from supervisor.views.why import WhyView
 
 
@@ -81,12 +81,13 @@ class QueueComment(WithFiles, OnRow):
 
 
 class QueueList(OnRig):
-    """List the open rows."""
+    """List the open rows, or search all of them."""
 
     effect = "reads"
     state: Annotated[str, OneOf("state", RowState)] | None = None
     destination: str | None = about("Only rows that this seat owns or will start.")
     all: bool = about("Include finished rows.", False)
+    search: str | None = about("Only rows, finished too, whose text or comments have all these words.")
     limit: Count = 100
 
     def run(self, tool_call: ToolCall) -> list[RowView]:
@@ -96,6 +97,7 @@ class QueueList(OnRig):
             state=self.state,
             destination=self.destination,
             everything=self.all,
+            search=self.search,
             limit=self.limit,
         )
         if page["more"]:
@@ -122,11 +124,11 @@ class QueueWhy(OnRow):
 
 
 class QueueCancel(OnRow):
-    """Cancel a row for good. Its branch is kept."""
+    """Cancel a row for good, with its open children if it is an epic. Its branch is kept."""
 
     effect = "destroys"
 
-    def run(self, tool_call: ToolCall) -> RowView:
+    def run(self, tool_call: ToolCall) -> CancelledRowView:
         return tool_call.call(rows.cancel, self.row)
 
 

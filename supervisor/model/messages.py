@@ -19,6 +19,7 @@ class Notice(StrEnum):
     REMINDER = "reminder"  # It has stopped before its work was finished.
     ROOM = "room"  # A turn in the rig's room, which itself asks again if the turn is lost.
     ANSWERED = "answered"  # The answer to an ask.
+    ADDED = "added"  # Comments on the row that it owns.
     MERGE = "merge"  # The lead is asked about a merge that the decider doubts.
 
 

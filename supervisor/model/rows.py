@@ -15,6 +15,10 @@ class RowState(StrEnum):
     CANCELLED = "cancelled"
 
 
+ANY_OPEN = "open"  # In a filter, it stands for every state that is not finished.
+STATE_FILTERS = (*map(str, RowState), ANY_OPEN)
+
+
 class MissionPart(StrEnum):
     """What a row is to a mission that is built on a branch of its own."""
 
@@ -34,6 +38,7 @@ class Ending(StrEnum):
     NOTHING_TO_LAND = "nothing_to_land"  # Such as a task, an epic, or a change that the trunk already had.
     NOT_NEEDED = "not_needed"
     CANCELLED = "cancelled"
+    IMPORTED = "imported"  # It was done or cancelled before rig knew of it.
 
 
 class Priority(StrEnum):
@@ -224,7 +229,7 @@ class Row(NamedTuple):
 
     # Its place among other rows.
     after: tuple[int, ...] = ()
-    children: tuple[int, ...] = ()  # An epic's. It needs no seat, and is done when they are.
+    children: tuple[int, ...] = ()  # An epic's. It needs no seat, and ends when they have.
     follows_up: int | None = None  # The finished row that the user has added to, which made this one.
     reverts: tuple[int, ...] = ()  # The landed rows that it takes back out, once it has landed itself.
     reverted_by: int | None = None  # The landed row that has taken it back out. See work/reverted.py.
@@ -240,6 +245,7 @@ class Row(NamedTuple):
     pause: str = ""  # What the user must be asked before it starts.
     pause_is_step: bool = False  # Its plan pauses before every task, so this pause ends no phase.
     exit: str = ""  # The stage at which it was found not to be needed, if a reviewer has not denied that.
+    imported_finished: bool = False  # It was over before it was imported, so its times are only those of the import.
 
     # The work so far.
     authors: tuple[str, ...] = ()  # The latest is last.
@@ -277,6 +283,28 @@ class Row(NamedTuple):
     @property
     def finished(self) -> bool:
         return self.state in (RowState.DONE, RowState.CANCELLED)
+
+    @property
+    def landed_as(self) -> str | None:
+        """The commit as which it has landed. Until the row is done, `landing.merged` is only a trial."""
+        return self.landing.merged if self.state == RowState.DONE else None
+
+    @property
+    def ending(self) -> Ending | None:
+        """What has become of it. None while it is open."""
+        if not self.finished:
+            return None
+        if self.imported_finished:
+            return Ending.IMPORTED
+        if self.state == RowState.CANCELLED:
+            return Ending.CANCELLED
+        if self.exit:
+            return Ending.NOT_NEEDED
+        if not self.landed_as:
+            return Ending.NOTHING_TO_LAND
+        if self.on_mission_branch:
+            return Ending.ON_MISSION_BRANCH
+        return Ending.WITH_MISSION if self.part == MissionPart.DELIVERED else Ending.LANDED
 
     @property
     def lands(self) -> bool:

@@ -9,8 +9,10 @@ from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.ops import OpenTo, operation, rows, steering
+from supervisor.rules.cancelling import describe
 from supervisor.session import Session
-from supervisor.views.rows import RowView, row_view
+from supervisor.views.rows import CancelPreviewView, RowView, row_view
+from supervisor.work import cancelling
 from supervisor.work.transitions import find
 
 
@@ -30,6 +32,15 @@ class RowChoice(TypedDict, total=False):
 def cancel(session: Session, choice: RowChoice, rig: str | None, dry_run: bool) -> list[RowView]:
     team = session.team(rig)
     return _change_all(session, team, _chosen(session, choice, team), rows.cancel, dry_run)
+
+
+@operation(open_to=OpenTo.SEATS)
+def preview_cancel(session: Session, choice: RowChoice, rig: str | None) -> CancelPreviewView:
+    """Say what cancelling these rows would do to other rows. Nothing is changed."""
+    numbers = choice.get("numbers")
+    team = session.rig(find(session.store, numbers[0]).rig if numbers and not rig else rig)
+    chosen = [row.id for row in _chosen(session, choice, team)]
+    return {"rows": chosen, "effects": describe(cancelling.effects_of(session.store, team.name, chosen))}
 
 
 @operation(open_to=OpenTo.SEATS)

@@ -1,12 +1,14 @@
 """Adding to a row in one's own words, at any stage."""
 
 import time
+from collections.abc import Sequence
 
-from supervisor.model.errors import RigError
-from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.line_comments import MAX_LINE_COMMENTS, LineComment
+from supervisor.model.remarks import Lines, Remark, RemarkKind
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
-from supervisor.model.text import accept
+from supervisor.model.text import accept, listed
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import attachments
@@ -16,21 +18,31 @@ from supervisor.work import follow_ups, remarks
 from supervisor.work.transitions import find
 
 MAX_TEXT = 64 << 10
+MAX_ON_LINES = 8 << 10
 
 
 @operation(open_to=OpenTo.SEATS)
-def add(session: Session, number: int, text: str, files: Uploads = ()) -> RowView:
-    """Add a comment to a row. Return the row that will act on it, which is a new one if this one is done."""
+def add(session: Session, number: int, text: str, files: Uploads = (), lines: Sequence[LineComment] = ()) -> RowView:
+    """Add a comment to a row, with any on lines of its diff. They reach its author together.
+
+    Return the row that will act on them, which is a new one if this one is done.
+    """
     store = session.store
-    text = accept(text, "comment", limit=MAX_TEXT)
-    rig = session.context.rig(find(store, number).rig)
+    text = accept(text, "comment", limit=MAX_TEXT, required=not lines)
+    row = find(store, number)
+    rig = session.context.rig(row.rig)
+    _require_reader(row)
+    on_lines = _on_lines(session, row, lines)
     attached = attachments.accept(session.context, rig.name, files)
     with store.transaction():
         row = find(store, number)
-        if row.state == RowState.CANCELLED:
-            raise RigError(f"Row {number} was cancelled, so nobody would read that. Make a new row: rig queue create")
-        comment = Remark(RemarkKind.FOLLOW_UP, session.actor, text, time.time(), files=attached)
-        new_remarks = [*_passed_on(session, row), comment]
+        _require_reader(row)
+        now = time.time()
+        new_remarks = _passed_on(session, row)
+        if text or attached:
+            new_remarks.append(Remark(RemarkKind.FOLLOW_UP, session.actor, text, now, files=attached))
+        for words, where in on_lines:
+            new_remarks.append(Remark(RemarkKind.FOLLOW_UP, session.actor, words, now, lines=where))
         _tell_where_it_went(session, row, new_remarks)
         if row.finished or row.landing.sealed:
             row = follow_ups.after_landing(store, rig, row, new_remarks)
@@ -38,6 +50,28 @@ def add(session: Session, number: int, text: str, files: Uploads = ()) -> RowVie
             row = follow_ups.join(store, rig, row, new_remarks)
     session.wake_for(rig)
     return row_view(row, rig.state)
+
+
+def _require_reader(row: Row) -> None:
+    """Refuse a comment that no seat would ever be shown."""
+    if row.state == RowState.CANCELLED:
+        advice = "Make a new row: rig queue create --summary TEXT"
+        raise RigError(f"Row {row.id} was cancelled, so nobody would read that. {advice}")
+    if row.children and not row.finished:
+        advice = f"Comment on one of its children: row {listed(row.children)}"
+        raise RigError(f"Row {row.id} is an epic, which no seat gets, so nobody would read that. {advice}")
+
+
+def _on_lines(session: Session, row: Row, comments: Sequence[LineComment]) -> list[tuple[str, Lines]]:
+    """Check the comments on lines, and return the words and the lines of each."""
+    if not comments:
+        return []
+    if len(comments) > MAX_LINE_COMMENTS:
+        raise BadInput(f"Send at most {MAX_LINE_COMMENTS} comments on lines at once.")
+    from supervisor.ops import diff_lines  # Late, as it loads GitPython.
+
+    texts = [accept(each["text"], f"comment on {each['path'][:300]}", limit=MAX_ON_LINES) for each in comments]
+    return list(zip(texts, diff_lines.find_all(session, row, comments), strict=True))
 
 
 def _passed_on(session: Session, row: Row) -> list[Remark]:

@@ -11,16 +11,17 @@ from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import ROW_FIELDS, RowFields
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import ANY_OPEN, Row, RowState
 from supervisor.model.text import listed
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import holds, scope, voiding
+from supervisor.rules import scope, voiding
+from supervisor.rules.search import words_of
 from supervisor.rules.transitions import Move
 from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.paging import Page, page_of
-from supervisor.views.rows import RowDetailView, RowView, row_detail_view, row_view
+from supervisor.views.rows import CancelledRowView, RowDetailView, RowView, row_detail_view, row_view
 from supervisor.work import remarks
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import blank_row, with_fields
@@ -67,10 +68,11 @@ def _file_as_finding(session: Session, row: Row) -> Row | None:
 
 def _add(session: Session, rig: Rig, row: Row, attached: tuple[str, ...]) -> Row:
     store = session.store
-    reason = draft_reason(row, rig.rules)
-    if reason:
-        row = row._replace(state=RowState.DRAFT, reason=reason)
-    row = store.rows.add(row)
+    if draft_reason(row, rig.rules):
+        row = store.rows.add(row._replace(state=RowState.DRAFT))
+        row = store.rows.update(row, reason=draft_reason(row, rig.rules))  # It names the row's number.
+    else:
+        row = store.rows.add(row)
     store.log("row.created", row, session.actor, state=row.state, summary=row.summary)
     remarks.attach(store, row, [*_users_request(session), *_remarks_for_files(session, attached)])
     if not session.caller:
@@ -136,7 +138,7 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
         rig = session.context.rig(old.rig)
         if old.finished or old.landing.sealed:
             state = "landing" if old.landing.sealed else old.state
-            raise RigError(f"Row {number} is {state}. Make a new row: rig queue create")
+            raise RigError(f"Row {number} is {state}. Make a new row: rig queue create --summary TEXT")
         new = with_fields(session, rig, old, fields)
         changes = old.changes_to(new)
         _require_allowed_edit(session, old, new, changes.keys())
@@ -158,6 +160,8 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
 
 def _require_allowed_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
     fixed = [name for name in FIXED_ONCE_STARTED if name in changed]
+    if "after" in fixed and set(new.after) == set(old.after) - set(session.store.rows.cancelled(set(old.after))):
+        fixed.remove("after")  # A started row too may be freed from one that was cancelled.
     if old.branch and fixed:
         raise RigError(f"Row {old.id} has started, so its {listed(fixed)} cannot change. Cancel it and make a new one.")
     if new.key != old.key and new.key and session.store.rows.keyed(old.rig, new.key):
@@ -190,7 +194,7 @@ def _update_draft_state(session: Session, rig: Rig, row: Row) -> Row:
 def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
     for other in session.store.rows.claiming_scope(old.rig):
         if other.id != old.id and scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
-            advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope"
+            advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope PATH"
             raise RigError(f"That scope overlaps that of row {other.id} ({listed(other.scope)}). {advice}")
 
 
@@ -207,37 +211,20 @@ def _tell_owner(session: Session, rig: Rig, row: Row) -> None:
 
 
 @operation(open_to=OpenTo.SEATS)
-def cancel(session: Session, number: int) -> RowView:
-    """Cancel a row. Cancelling it twice changes nothing."""
+def cancel(session: Session, number: int) -> CancelledRowView:
+    """Cancel a row. An epic's open children go with it. Cancelling it twice changes nothing."""
+    from supervisor.rules.cancelling import describe  # Late, as everyday commands cancel nothing.
+    from supervisor.work import cancelling
+
+    effects = []
     with session.store.transaction():
         row = changeable_row(session, number)
         rig = session.context.rig(row.rig)
         if row.state != RowState.CANCELLED:
-            _require_may_cancel(session, row)
-            row = _cancel(session, rig, row)
+            effects = describe(cancelling.cancel(session, rig, row))
+        row = find(session.store, number)
     session.wake_for(rig)
-    return row_view(row, rig.state)
-
-
-def _require_may_cancel(session: Session, row: Row) -> None:
-    """Keep a seat from escaping a hold or a `verify` command by landing a cancelled row's commits in another."""
-    others = holds.of_others(row, session.actor)
-    if others:
-        session.require_human(f"cancel a row that another holds ({holds.describe(others)})")
-    if row.verify:
-        session.require_human("cancel a row that their own commands verify")
-
-
-def _cancel(session: Session, rig: Rig, row: Row) -> Row:
-    store = session.store
-    is_brief_unread = messages.brief_is_unread(store, row)
-    reason = f"cancelled by {session.actor}"
-    if row.pull.number:
-        reason += f"; pull request #{row.pull.number} is left open"
-    cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=())
-    if row.owner and row.owner != HUMAN and not is_brief_unread:
-        messages.notify(store, rig, session.context.seat(row.owner), "cancelled", {"row": cancelled}, now=True)
-    return cancelled
+    return {**row_view(row, rig.state), "effects": effects}
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -249,14 +236,16 @@ def list_rows(
     destination: str | None = None,
     mission: str | None = None,
     everything: bool = False,
+    search: str | None = None,
     since: int | None = None,
+    before: int | None = None,
     limit: int = 100,
     every_rig: bool = False,
 ) -> Page[RowView]:
-    """List the open rows, unless `state` or `everything` says otherwise.
+    """List the open rows, unless `state` or `everything` says otherwise. A search looks in finished rows too.
 
-    Without `since`, a page of open rows has the oldest, and one with finished rows has the latest. With `every_rig`, no
-    rig is assumed when none is named.
+    Without `since` or `before`, a page of open rows has the oldest, and one with finished rows has the latest. With
+    `every_rig`, no rig is assumed when none is named. The state `open` is any that is not finished.
     """
     store = session.store
     seat = session.seat(destination, rig) if destination else None
@@ -264,12 +253,17 @@ def list_rows(
         rig = seat.rig
     elif rig or not every_rig:
         rig = session.rig(rig).name
-    finished_too = everything or state in (RowState.DONE, RowState.CANCELLED)
+    words = words_of(search or "")
+    finished_too = everything or bool(words) or state in (RowState.DONE, RowState.CANCELLED)
+    if state == ANY_OPEN:
+        state = None
+        finished_too = False
     rig_states = {team.name: team.state for team in store.rigs.all()}
     seat_name = seat.name if seat else None
-    rows = store.rows.page(rig or None, state, seat_name, finished_too, limit + 1, mission=mission, since=since)
+    rows = store.rows.page(rig or None, state, seat_name, finished_too, limit + 1, mission=mission, since=since, before=before, words=words)
     rows = sorted((row for row in rows if row.rig in rig_states), key=lambda row: row.id)
-    return page_of(rows, limit, lambda row: row_view(row, rig_states[row.rig]), latest=finished_too and since is None)
+    latest = (finished_too or before is not None) and since is None
+    return page_of(rows, limit, lambda row: row_view(row, rig_states[row.rig]), latest=latest)
 
 
 @operation(open_to=OpenTo.SEATS)

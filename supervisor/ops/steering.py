@@ -36,7 +36,7 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
         return f"{where}, with {row.owner}" if row.owner else where
     waiting = planner.held_back(row)
     if waiting:
-        return waiting.reason
+        return waiting.text
     other = dispatch.on_its_branch(row, session.actor, seats)
     if other:
         return f"{other.local_name} is on its branch"
@@ -232,7 +232,9 @@ def release(session: Session, number: int) -> ReleasedRowView:
             findings = wakeups.findings_with(row, f"{session.actor} woke it early.")
             row = move(store, row, Move.UNBLOCK, session.actor, findings=findings)
         elif row.blocked.on_ask:
-            raise RigError(f"Row {number} is not on hold. It waits for: rig answer {row.blocked.on_ask}")
+            raise RigError(
+                f"Row {number} is not on hold. It waits for the answer to ask {row.blocked.on_ask}. See: rig asks"
+            )
         else:
             raise RigError(f"Row {number} is not on hold. See: rig queue why {number}")
     session.wake_for(rig)

@@ -43,6 +43,12 @@ class Decision(NamedTuple):
     family_away: float | None = None  # Since when the reviewers of another family have been away.
     others: tuple[Seat, ...] = ()  # Seats that would have done as well.
     unsent_text_in: tuple[str, ...] = ()  # Seats that could take the row, but for the text in their input box.
+    remedy: str = ""  # A command that ends the wait, less the row's number. Rows can then share a reason.
+
+    @property
+    def text(self) -> str:
+        """The reason, with the command that ends the wait."""
+        return f"{self.reason}: {self.remedy} {self.row.id}" if self.remedy else self.reason
 
 
 def lane(row: Row) -> str:
@@ -130,7 +136,9 @@ class Planner:
         """Return the wait of a row that comes after others."""
         cancelled = [other for other in row.after if other in self.queue.cancelled]
         if cancelled:
-            advice = f"Change its order with `rig queue edit {row.id} --after`, or cancel it"
+            others = ",".join(str(other) for other in row.after if other not in cancelled) or "''"
+            go_on = f"rig queue edit {row.id} --after {others}"
+            advice = f"To go on without that: `{go_on}`. Or: `rig queue cancel {row.id}`"
             reason = f"comes after row {listed(cancelled)}, which was cancelled. {advice}"
             return Decision(row, reason=reason, needs_human=True)
         earlier = self.waits.named(row)
@@ -183,7 +191,8 @@ class Planner:
             own_seat = staffing.temporary_seat(row)
             if own_seat and own_seat == staffing.named_seat(row):
                 return Decision(row, reason="its seat is being started")
-            return Decision(row, reason=staffing.why_nobody(row, queue.seats), needs_human=True)
+            reason, remedy = staffing.why_nobody(row, queue.seats)
+            return Decision(row, reason=reason, needs_human=True, remedy=remedy)
         reasons = []
         for seat in sorted(seats, key=lambda seat: _preference(seat, row)):
             why = self.unavailable(seat, row)

@@ -39,8 +39,11 @@ def describe(holds: Iterable[Hold]) -> str:
     return "; ".join(f"{hold.by} holds it: {hold.reason}" for hold in holds)
 
 
-def for_the_user(row: Row, seats: Collection[str]) -> str:
-    """Word an ask about a row's holds. Nobody else can lift one whose seat is gone."""
+def for_the_user(row: Row, seats: Collection[str]) -> tuple[str, str]:
+    """Word an ask about a row's holds. The command to run on the row comes second, if the words have none.
+
+    Nobody else can lift a hold whose seat is gone.
+    """
     sentences = []
     for hold in row.holds:
         is_gone = hold.by.endswith(f"@{row.rig}") and hold.by not in seats
@@ -48,8 +51,8 @@ def for_the_user(row: Row, seats: Collection[str]) -> str:
         sentences.append(f"{hold.by} has put it on hold ({hold.reason}){gone}.")
     if any(hold.cause == HoldCause.FLOOD for hold in row.holds):
         these = f"--held --by {row.created_by}"
-        return " ".join([*sentences, f"To go on: rig queue release {these}. Or: rig queue cancel {these}"])
-    return " ".join([*sentences, "To go on: rig queue release ROW"])
+        return " ".join([*sentences, f"To go on: rig queue release {these}. Or: rig queue cancel {these}"]), ""
+    return " ".join([*sentences, "To go on"]), "rig queue release"
 
 
 def imported_by_seat(hold: Hold) -> Hold:

@@ -140,11 +140,11 @@ def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
     return any(seat.name not in released.routing.avoid and not away(seat) for seat in others)
 
 
-def why_nobody(row: Row, seats: Sequence[Seat]) -> str:
-    """Say why no seat can take a row, and what to do."""
+def why_nobody(row: Row, seats: Sequence[Seat]) -> tuple[str, str]:
+    """Say why no seat can take a row. The command to run on the row comes second."""
     name = named_seat(row)
     if name:
-        return f"it is for {name}, which is gone or may not take it. Give it to another: rig queue move ROW --to SEAT"
+        return f"it is for {name}, which is gone or may not take it. Give it to whoever is free", "rig queue move"
     wrote_it = any(seat.role == row.current_stage.role for seat in seats if seat.is_agent)
     problem = (
         f"every {row.current_stage.role} is one of its authors"
@@ -152,4 +152,4 @@ def why_nobody(row: Row, seats: Sequence[Seat]) -> str:
         else f"no seat has the role {row.current_stage.role}"
     )
     command = f"rig seat add POD-NAME --role {row.current_stage.role}"
-    return f"{problem}. Add one with `{command}`, or do it yourself: rig queue claim"
+    return f"{problem}. Add one with `{command}`, or do it yourself", "rig queue claim"

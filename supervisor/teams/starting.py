@@ -10,6 +10,7 @@ from supervisor.host import installation, tmux
 from supervisor.host.daemon import Machine
 from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
+from supervisor.inbox import template_errors
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import DesiredState, LaunchCause, Limit, Seat, SeatChanges
@@ -161,6 +162,7 @@ def _save(session: Session, team: ResolvedTeam, extra: Sequence[Seat], prune: bo
         withholding.save_credentials(session.context, rig, team.seats)
         _save_rig(session, rig)
         store.log("rig.up", rig, session.actor)
+        template_errors.withdraw(store, rig.name)
         save_seats(session, team)
         for seat in extra:
             if prune:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.remarks import Lines, Remark, RemarkKind, Side
 from supervisor.model.rigs import RigState
 from supervisor.model.row_fields import ShownFields
-from supervisor.model.rows import Assignment, Hold, Row, RowState
+from supervisor.model.rows import Assignment, Fault, Hold, Row, Ending, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import iso
 from supervisor.rules import contract, criteria
@@ -41,9 +41,12 @@ class RowView(ShownFields):
     base: str
     branch: str | None
     head: str | None
-    merged: str | None
     reverts: list[int]  # They are out only once this row has landed.
     reverted_by: int | None  # Only a revert that has landed, and still stands.
+    merged: str | None  # The commit as which it landed. None until it has.
+    ending: Annotated[str, Choices(Ending)] | None
+    children: list[int]
+    follows_up: int | None
     locked: list[str]
     pull: str | None
     notes: dict[str, str]
@@ -69,6 +72,18 @@ class PastStageView(TypedDict):
     ended_at: str | None
 
 
+class LinesView(TypedDict):
+    """The lines of the diff that a comment is about."""
+
+    path: str
+    line: int
+    end_line: int
+    side: Annotated[str, Choices(Side)]
+    commit: str
+    quote: str
+    label: str
+
+
 class RemarkView(TypedDict):
     """Words that bear on what the row is to be, as they were said."""
 
@@ -78,6 +93,7 @@ class RemarkView(TypedDict):
     question: str | None
     text: str
     files: list[str]
+    lines: LinesView | None
     at: str
 
 
@@ -92,6 +108,17 @@ class RowDetailView(RowView):
 class ClaimedRowView(RowView):
     brief: str
     worktree: str
+
+
+class CancelledRowView(RowView):
+    effects: list[str]  # What that has done to other rows.
+
+
+class CancelPreviewView(TypedDict):
+    """What cancelling these rows would do to other rows."""
+
+    rows: list[int]
+    effects: list[str]
 
 
 class ReleasedRowView(RowView):
@@ -145,9 +172,12 @@ def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
         "base": row.base,
         "branch": row.branch,
         "head": row.head,
-        "merged": row.landing.merged,
         "reverts": list(row.reverts),
         "reverted_by": row.reverted_by,
+        "merged": row.landed_as,
+        "ending": row.ending,
+        "children": list(row.children),
+        "follows_up": row.follows_up,
         "locked": list(row.locked_tests.files),
         "pull": row.pull.url or None,
         "notes": row.notes,
@@ -169,6 +199,10 @@ def row_reason(row: Row, rig_state: RigState = RigState.UP) -> str | None:
         return f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
     if rig_state != RigState.UP and row.state == RowState.QUEUED:
         return f"the rig is {rig_state}"
+    if row.ending == Ending.ON_MISSION_BRANCH:
+        return f"{row.reason}. That is its mission's branch: it is not on the trunk yet"
+    if row.landed_as and row.problems.fault == Fault.OFF_TRUNK:
+        return f"{row.reason}, but {row.base} no longer has it"
     return row.problems.last_error or row.reason or None
 
 
@@ -181,7 +215,7 @@ def row_detail_view(session: Session, row: Row) -> RowDetailView:
     return {
         **row_view(row, session.context.rig(row.rig).state),
         "history": [_past_stage_view(past) for past in session.store.assignments.of(row.id)],
-        "remarks": [_remark_view(session, row, remark) for remark in session.store.remarks.of(row.id)],
+        "remarks": [remark_view(session, row, remark) for remark in session.store.remarks.of(row.id)],
         "open_revert": open_revert.id if open_revert else None,
     }
 
@@ -197,7 +231,7 @@ def _past_stage_view(past: Assignment) -> PastStageView:
     }
 
 
-def _remark_view(session: Session, row: Row, remark: Remark) -> RemarkView:
+def remark_view(session: Session, row: Row, remark: Remark) -> RemarkView:
     if session.caller:
         paths = [attachments.copy_for(session.context, session.caller, stored) for stored in remark.files]
     else:
@@ -209,5 +243,18 @@ def _remark_view(session: Session, row: Row, remark: Remark) -> RemarkView:
         "question": remark.question or None,
         "text": remark.text,
         "files": [str(path) for path in paths],
+        "lines": _lines_view(remark.lines) if remark.lines.path else None,
         "at": iso(remark.at),
+    }
+
+
+def _lines_view(lines: Lines) -> LinesView:
+    return {
+        "path": lines.path,
+        "line": lines.first,
+        "end_line": lines.last,
+        "side": lines.side,
+        "commit": lines.commit,
+        "quote": lines.quote,
+        "label": lines.label,
     }

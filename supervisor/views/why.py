@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
+from supervisor.model.settings import StageKind
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
@@ -22,6 +25,7 @@ class WaitView(TypedDict):
     state: str
     stage: str
     reason: str
+    cause: str | None  # The first line of the ask that it is blocked on.
     waits_for: list[int]
     asks: list[int]
 
@@ -83,6 +87,7 @@ class _Explainer:
         self.store = session.store
         self.rig = rig
         self.seats = self.store.seats.all(rig.name)
+        self.asks = self.store.asks.open(rig.name)
         engaged = _engaged_seats(session, self.seats)
         self.queue = queue_state.read(self.store, rig, seats=self.seats, engaged=engaged)
         self.planner = dispatch.Planner(self.queue)
@@ -94,17 +99,33 @@ class _Explainer:
     def wait(self, row: Row) -> WaitView:
         """Say what one row waits for."""
         decision = self.decisions.get(row.id)
-        waits_for = decision.waits_for if decision else filter(None, [row.blocked.on_row])
-        asks = self.store.asks.open(self.rig.name)
+        waits_for = decision.waits_for if decision else ()
+        if not waits_for and not row.finished and not row.owner:
+            waits_for = tuple(self.planner.waits.named(row))
+        awaited = next((ask for ask in self.asks if ask.id == row.blocked.on_ask), None)
         return {
             "id": row.id,
             "summary": row.summary,
             "state": row.state,
             "stage": row.stage,
             "reason": self._reason(row),
+            "cause": awaited.text.partition("\n")[0] if awaited else None,
             "waits_for": list(waits_for),
-            "asks": [ask.id for ask in asks if ask.row_id == row.id or ask.id == row.blocked.on_ask],
+            "asks": [ask.id for ask in self.asks if self._bears_on(ask, row)],
         }
+
+    def _bears_on(self, ask: Ask, row: Row) -> bool:
+        """Say whether the answer to an ask could get the row moving."""
+        if ask.row_id == row.id or ask.id == row.blocked.on_ask:
+            return True
+        if row.owner:
+            return ask.seat == row.owner and not ask.row_id
+        if ask.kind in (AskKind.CHECK, AskKind.FAILING):
+            return row.base in self.rig.broken_trunks and row.current_stage.kind == StageKind.LAND and not row.finished
+        decision = self.decisions.get(row.id)
+        if ask.kind == AskKind.FALLBACK:
+            return decision is not None and decision.family_away is not None
+        return ask.kind in (AskKind.DAY_BUDGET, AskKind.FRUITLESS) and row.state == RowState.QUEUED
 
     def _reason(self, row: Row) -> str:
         if row.owner:
@@ -112,7 +133,7 @@ class _Explainer:
             doing = f", and is {owner.state}: {owner.reason}" if owner else ""
             return f"{row.owner} owns it{doing}"
         decision = self.decisions.get(row.id)
-        planned = decision.reason if decision else row_reason(row)
+        planned = decision.text if decision else row_reason(row)
         reason = row.problems.last_error or planned or row.state
         if not self.stopped or row.state != RowState.QUEUED:
             return reason

@@ -25,6 +25,7 @@ from supervisor.ops import (
     seats,
     spawning,
     steering,
+    timelines,
     summary,
 )
 from supervisor.web.api import VERSION
@@ -39,6 +40,7 @@ REMOTE_OPERATIONS: tuple[Callable[..., Any], ...] = (
     *(messages.send, messages.show, messages.list_messages, asks.list_asks, asks.answer),
     *(rows.create, rows.edit, rows.cancel, rows.list_rows, rows.show, comments.add, imports.load, imports.export),
     *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
+    *(bulk.preview_cancel, timelines.of_row),
     *(events.list_events, events.newest, events.publish, events.visits, rig_scope.confirm),
     *(summary.summary, summary.look),
 )

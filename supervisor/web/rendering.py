@@ -39,6 +39,9 @@ SIGNS = {
 CODE = re.compile(r"(?ms)\n?^```[^\n`]*\n(?P<block>.{0,20000}?)\n```$\n?|`(?P<code>[^`\n]+)`")
 # These would make a line of code read otherwise than it runs.
 UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069]")
+# "row 3", "rows 3, 4 and 5" or "row 3, 4 and 9 more", but not the count in "row 3, 2 tests failed".
+ROWS = re.compile(r"\b[Rr]ows? [0-9]{1,18}\b(?:(?:,| and) [0-9]{1,18}\b(?! (?!and |wait |landed)[a-z]))*")
+ONE_ROW = re.compile(r"(?:[Rr]ows? )?[0-9]+")
 MOST_MARKED = 50_000  # Characters. Longer text is shown as it is.
 
 
@@ -67,47 +70,19 @@ def _code_and_text(text: str) -> Iterator[tuple[str | None, str]]:
     yield None, text[start:]
 
 
-class DiffLine(NamedTuple):
-    kind: str
-    number: int | str  # Its number in the new file, or "" if it has none.
-    text: str
+def row_links(text: str) -> Iterator[tuple[bool, str]]:
+    """Split plain text at the rows that it names. Yield each piece with whether it names one, by its last word."""
+    start = 0
+    for match in ROWS.finditer(text):
+        for number in ONE_ROW.finditer(text, match.start(), match.end()):
+            yield False, text[start : number.start()]
+            yield True, number[0]
+            start = number.end()
+    yield False, text[start:]
 
 
-class ChangedFile(TypedDict):
-    name: str
-    lines: list[DiffLine]
-    added: int
-    removed: int
-
-
-def files_of(patch: str) -> list[ChangedFile]:
-    """Split a patch into its files."""
-    files: list[ChangedFile] = []
-    for part in re.split(r"(?m)^diff --git ", patch)[1:]:
-        raw_lines = part.removesuffix("\n").split("\n")
-        title, *body = [UNSEEN.sub(_code_point, line.removesuffix("\r")) for line in raw_lines]
-        lines = _numbered(body)
-        not_renamed = re.fullmatch(r"a/(.*) b/\1", title)
-        name = not_renamed[1] if not_renamed else title
-        kinds = [line.kind for line in lines]
-        files.append({"name": name, "lines": lines, "added": kinds.count("added"), "removed": kinds.count("removed")})
-    return files
-
-
-def _numbered(body: list[str]) -> list[DiffLine]:
-    lines = []
-    number = None
-    for line in body:
-        hunk = re.match(r"@@ -\S+ \+(\d+)", line)
-        if hunk:
-            number = int(hunk[1]) - 1
-            lines.append(DiffLine("note", "", line))
-        elif number is not None and line.startswith(("+", " ")):
-            number += 1
-            lines.append(DiffLine("added" if line.startswith("+") else "same", number, line))
-        elif number is not None or not line.startswith(("index ", "--- ", "+++ ")):
-            lines.append(DiffLine("removed" if line.startswith("-") else "note", "", line))
-    return lines
+def _visible(text: str) -> str:
+    return UNSEEN.sub(_code_point, text)
 
 
 def _code_point(match: re.Match[str]) -> str:
@@ -130,6 +105,8 @@ TAKE_WORDS = [kind for kind in AskKind if kind.traits.takes in (Takes.WORDS, Tak
 TEMPLATES.globals |= {"TAKE_WORDS": TAKE_WORDS, "SIGNS": SIGNS, "PRIORITIES": PRIORITIES, "labels_of": labels_of}
 TEMPLATES.filters |= {
     "pieces": pieces,
+    "row_links": row_links,
+    "visible": _visible,
     "age": age,
     "ago": _ago,
     "local": lambda name: name.partition("@")[0],

@@ -1,9 +1,11 @@
 """What the API accepts. These fix types and sizes; the rules are the operations' own."""
 
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
+from supervisor.model.line_comments import MAX_LINE_COMMENTS, LineComment
+from supervisor.model.remarks import Side
 from supervisor.model.row_fields import MAX_ITEMS, MAX_NAME, ROW_FIELDS, Declared, RowFields
 from supervisor.model.rows import RowState
 from supervisor.model.uploads import MAX_FILES, Uploads
@@ -13,7 +15,7 @@ MAX_NUMBER = 1 << 62
 Name = Annotated[str, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 RigName = Annotated[Name, Field(min_length=1)]  # An empty one must not pass for the only rig.
 Number = Annotated[int, Field(ge=0, le=MAX_NUMBER)]
-State = Annotated[RowState, BeforeValidator(str.lower)]
+State = Annotated[RowState | Literal["open"], BeforeValidator(str.lower)]
 
 
 class Body(BaseModel):
@@ -64,6 +66,50 @@ class WithFiles(Body):
 
 class Words(WithFiles, Text):
     """Text, with any files that go with it."""
+
+
+class OnLines(Body):
+    """A comment on one line of a row's diff, or on a range of them."""
+
+    text: str
+    path: str = Field(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")
+    line: Number
+    side: Side = Field(Side.NEW, description="`old` for a line that the row removes, by its number before the change.")
+    end_line: Number | None = None
+    end_side: Side | None = Field(None, description="Default: the same as `side`.")
+    commit: Name | None = Field(None, description="The commit that the diff went up to. Default: the row's latest.")
+
+
+class Comments(WithFiles):
+    text: str = Field("", description="A comment on the whole row. It is needed unless there are `lines`.")
+    lines: list[OnLines] = Field([], max_length=MAX_LINE_COMMENTS)
+
+    def on_lines(self) -> list[LineComment]:
+        return [cast(LineComment, comment.model_dump(exclude_none=True)) for comment in self.lines]
+
+
+class Reason(Body):
+    reason: str | None = None
+
+
+class NewOwner(Body):
+    to: Name | None = Field(None, description="A seat. Default: the next free one.")
+
+
+class Revert(Reason):
+    shown: list[Number] | None = Field(
+        None, max_length=MAX_ITEMS, description="The preview's rows. It is refused if it would now take out others."
+    )
+
+
+class RevertChoice(Body):
+    rows: list[Number] = Field([], max_length=MAX_ITEMS)
+    mission: Name | None = None
+    rig: Name | None = None
+
+
+class RevertOfMany(Revert, RevertChoice):
+    """The arguments of `rig revert`."""
 
 
 @with_row_fields

@@ -28,8 +28,9 @@ Limit = Annotated[int, Query(ge=1, le=paging.LARGEST_PAGE)]
 Everything = Annotated[bool, Query(alias="all", description="Include finished ones.")]
 PAGE = 100
 REPEATABLE = ("type",)
-# Too slow for one transaction. A repeat that comes before the receipt is stored fails, as the seat's name is taken.
-SLOW = ("spawning.spawn",)
+# Too slow for one transaction. A repeat that comes before the receipt is stored cannot act again: the seat's name is
+# taken, or the rows already have a revert.
+SLOW = ("spawning.spawn", "reverts.revert")
 KEY_HELP = "A repeat with the same key does nothing, and gets the first reply."
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.errors import RigError
-from supervisor.model.messages import Message, MessageState
+from supervisor.model.messages import Message, MessageState, Notice
 from supervisor.model.names import WITNESS
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig, RigState
@@ -71,11 +71,25 @@ def join(
     elif row.state == RowState.BLOCKED and _waits_for_answer(store, row):
         row = move(store, row, Move.UNBLOCK, actor)
     elif owner := store.seats.get(row.owner):
-        files = tuple(stored for remark in new_remarks for stored in remark.files)
-        messages.notify(store, rig, owner, "added", {"row": row, "said": new_remarks}, joined=row.id, files=files)
+        _tell_owner(store, rig, owner, row, new_remarks)
     if author and not row.owner and _may_take(row, author):
         row = store.rows.update(row, assignee=author.name)
     return row
+
+
+def _tell_owner(store: Store, rig: Rig, owner: Seat, row: Row, new_remarks: Sequence[Remark]) -> None:
+    """Send the owner the remarks. They join any that are still waiting for it, so that it reads them in one turn."""
+    from supervisor.spec import prompts  # Late, as `rig send` comes through this module.
+
+    values = {"row": row, "said": new_remarks}
+    files = tuple(stored for remark in new_remarks for stored in remark.files)
+    for waiting in store.messages.pending(owner.name):
+        is_untyped = waiting.state == MessageState.QUEUED and not waiting.pastes
+        if is_untyped and (waiting.notice, waiting.joined) == (Notice.ADDED, row.id):
+            more = prompts.render(f"notices/{Notice.ADDED}", rig, owner, **values)
+            store.messages.update(waiting, text=f"{waiting.text}\n\n{more}", files=(*waiting.files, *files))
+            return
+    messages.notify(store, rig, owner, Notice.ADDED, values, joined=row.id, files=files)
 
 
 def _may_take(row: Row, seat: Seat) -> bool:
@@ -133,7 +147,9 @@ def after_landing(store: Store, rig: Rig, landed: Row, new_remarks: Sequence[Rem
     for other in store.rows.open(rig.name):
         if other.follows_up == landed.id and not other.landing.sealed:
             return join(store, rig, other, new_remarks)  # Two rows would each know half, and change the same lines.
-    title = f"Follow up row {landed.id}: {' '.join(new_remarks[-1].text.split())}"[:200]
+    on_whole_row = [remark for remark in new_remarks if remark.text and not remark.lines.path]
+    leading = on_whole_row[-1] if on_whole_row else next((each for each in new_remarks if each.text), new_remarks[0])
+    title = f"Follow up row {landed.id}: {' '.join(leading.text.split())}"[:200]
     body = f"Row {landed.id} ({landed.summary}) is done, and there is more to do. See: rig queue show {landed.id}"
     flow = None if landed.lands or landed.flow == WITNESS else "task"
     after = () if landed.finished else (landed.id,)

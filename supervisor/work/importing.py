@@ -156,7 +156,8 @@ def add_all(
                     row = _add(session, rig, item, after, mission)
                     added.append(row)
                 elif item.verify_lines and not row.finished and _commands_of(item) != row.verify:
-                    notes.append(f"Row {row.id} keeps its commands. To change them: rig queue edit {row.id} --verify")
+                    command = f"rig queue edit {row.id} --verify COMMAND"
+                    notes.append(f"Row {row.id} keeps its commands. To change them: {command}")
             except RigError as error:
                 raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
             numbers[item.name] = row.id
@@ -225,20 +226,25 @@ def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission
     row = row._replace(pause_is_step=item.pause_is_step, holds=_holds_of(session, item))
     verify_commands.require_landing(row)  # Its role may have changed its flow.
     if row.finished:
-        row = row._replace(
-            reason=f"was {row.state} before it was imported", part=MissionPart.NONE, base=rig.rules.trunk
-        )
+        row = row._replace(reason=f"was {row.state} before it was imported", imported_finished=True)
+        row = row._replace(part=MissionPart.NONE, base=rig.rules.trunk)
     elif row.state == RowState.BLOCKED:
         row = row._replace(holds=row.holds or (Hold(session.actor, reason or "no reason was given"),))
-    else:
-        missing = "" if item.children else draft_reason(row, rig.rules)
-        if reason and not missing:
-            missing = f"{reason}. To queue it: rig queue release ROW"
-        if missing:
-            row = row._replace(state=RowState.DRAFT, reason=missing)
+    elif _why_draft(rig, row, reason, item):
+        row = row._replace(state=RowState.DRAFT)
     row = session.store.rows.add(row)
+    if row.state == RowState.DRAFT:  # Its reason names its number.
+        row = session.store.rows.update(row, reason=_why_draft(rig, row, reason, item))
     session.store.log("row.imported", row, session.actor, state=row.state, summary=row.summary)
     return row
+
+
+def _why_draft(rig: Rig, row: Row, reason: str, item: Item) -> str:
+    """Say why an imported row is a draft, if it is. `reason` is the file's own."""
+    missing = "" if item.children else draft_reason(row, rig.rules)
+    if reason and not missing:
+        return f"{reason}. To queue it: rig queue release {row.id}"
+    return missing
 
 
 def _holds_of(session: Session, item: Item) -> tuple[Hold, ...]:

@@ -43,6 +43,7 @@ def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
     return {
         "remarks": fitting,
         "remarks_left_out": fitting != shown or any(entry.text != entry.remark.text for entry in shown),
+        "comments": [remark for remark in row_remarks if remark.kind == RemarkKind.FOLLOW_UP and remark.text],
         "siblings": [] if row.mission else remarks.siblings(context.store, row, row_remarks),
         "unanswered": [
             ask for ask in context.store.asks.open(row.rig) if (ask.row_id, ask.kind) == (row.id, AskKind.QUESTION)
@@ -82,9 +83,14 @@ def _shortened(text: str, most: int) -> str:
 def _fitting(shown: list[Shown]) -> list[Shown]:
     """Keep the first, which began it all, and as many of the latest as there is room for."""
     kept = list(shown)
-    while len(kept) > 2 and sum(len(f"{entry.text}{entry.question}".encode()) + 80 for entry in kept) > MOST_BYTES:
+    while len(kept) > 2 and sum(map(_size, kept)) > MOST_BYTES:
         del kept[1]
     return kept
+
+
+def _size(entry: Shown) -> int:
+    lines = entry.remark.lines
+    return len(f"{entry.text}{entry.question}{lines.path}{lines.quote}".encode()) + 80
 
 
 def _verdicts(row: Row, proofs: list[Proof]) -> list[Proof]:

@@ -16,7 +16,7 @@ from supervisor.model.text import listed
 from supervisor.rules import contract, flows, staffing, transitions
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import mission_rows, reverted
+from supervisor.work import mission_rows, moot_asks, reverted
 
 AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the integrator.
 
@@ -85,16 +85,18 @@ def move(
             store.assignments.update(assignment, ended_at=now, outcome=how, summary=note)
             messages.withdraw(store, assignment.seat, f"row {row.id} was {how} first", row.id)
         row = store.rows.update(before, **_changes_of_move(before, state, stage, now, changes))
-        details = {"state": state, "stage": stage, "seat": row.owner or before.owner}
+        details: dict[str, object] = {"state": state, "stage": stage, "seat": row.owner or before.owner}
         if note:
             details["note"] = note[:300]
+        if state == RowState.BLOCKED:
+            details |= {"reason": row.reason[:300], "ask": row.blocked.on_ask}
         store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
         awaited = store.asks.get(before.blocked.on_ask) if before.blocked.on_ask else None
         if awaited and (awaited.kind, awaited.state) == (AskKind.EXIT, AskState.OPEN):
             asks.close(store, awaited, None)  # The row goes on, so a late `close` must not end it.
         if row.finished:
             for ask in store.asks.open(row.rig):
-                if ask.row_id == row.id:
+                if ask.row_id == row.id or (ask == awaited and moot_asks.holds_up_nothing(store, ask)):
                     asks.close(store, ask, None)
         if state == RowState.DONE and row.landing.merged:
             reverted.take_effect(store, row)
@@ -119,6 +121,7 @@ def _changes_of_move(before: Row, state: RowState, stage: str, now: float, given
         changes["examined"] = ""  # The same commit may be submitted again, with other words or on another trunk.
     if state in (RowState.DONE, RowState.CANCELLED):
         changes["scope_claim"] = 0
+        changes.setdefault("merged", None)  # Whoever lands a row gives the commit. Any other is a trial merge.
     return changes
 
 
@@ -210,11 +213,12 @@ def draft_problem(row: Row, rules: RigSettings) -> DraftProblem | None:
         return None
     problem = None if row.scope else contract.scope_of(row.body).problem
     if problem:
-        advice = "Give each path with: rig queue edit ROW --scope PATH"
+        advice = f"Give each path with: rig queue edit {row.id} --scope PATH"
         return DraftProblem(f"its Scope cannot be read, since {problem}", advice)
     names = contract.missing(row, rules.contract)
     if names:
-        return DraftProblem(f"its contract lacks {listed(names)}", f"Add with: rig queue edit ROW --{names[0]} TEXT")
+        advice = f"Add with: rig queue edit {row.id} --{names[0].replace('_', '-')} TEXT"
+        return DraftProblem(f"its contract lacks {listed(names)}", advice)
     return None
 
 

@@ -12,7 +12,7 @@ from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import mission_rows, witness
+from supervisor.work import epics, mission_rows, witness
 from supervisor.work.transitions import block_on_ask, find, move
 
 
@@ -24,9 +24,7 @@ def wake(store: Store, row: Row, now: float) -> Row:
         return row
     if row.pause and all(_done(store, other) for other in row.after):
         return row if witness.comes_first(store, row) else _ask_to_go_on(store, row)
-    if row.children and all(find(store, child).finished for child in row.children):
-        return move(store, row, Move.DIVERT, SUPERVISOR, to=RowState.DONE, reason="its children have finished")
-    return row
+    return epics.end_if_due(store, row) if row.children else row
 
 
 def _unblock_if_due(store: Store, row: Row, now: float) -> Row:
@@ -60,6 +58,8 @@ def _done(store: Store, number: int) -> bool:
 
 def _ask_to_go_on(store: Store, row: Row) -> Row:
     """Block a row at a plan's pause. The rows behind one pause share one ask."""
+    # An epic that has just ended may have added to it.
+    row = row._replace(pause=find(store, row.id).pause or row.pause)
     text = f"{row.pause}. Answer `continue` to let it go on, or `no` to put it on hold."
     text += witness.report_at_stop(store, row)
     with store.transaction():

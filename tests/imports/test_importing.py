@@ -72,8 +72,7 @@ def test_a_line_that_cannot_be_read_is_named_and_nothing_is_added(world, load):
 
 
 def test_an_epic_is_done_when_its_children_are(world, load):
-    load(json.dumps([bead("a", needs=[("parent-child", "e")]), bead("e", issue_type="epic")], indent=1))
-    world.rig("queue", "cancel", 1)
+    load(json.dumps([bead("a", "closed", needs=[("parent-child", "e")]), bead("e", issue_type="epic")], indent=1))
     world.row_becomes(2, state="done", authors=[])
 
 

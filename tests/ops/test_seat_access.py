@@ -14,7 +14,7 @@ OPEN_TO_SEATS = {
     "actions": "of_row",
     "approvals": "list_approvals",
     "asks": "answer ask delegate list_asks",
-    "bulk": "cancel hold release",
+    "bulk": "cancel hold preview_cancel release",
     "comments": "add",
     "council": "list_projects",
     "cron": "show",
@@ -46,6 +46,7 @@ OPEN_TO_SEATS = {
     "steering": "claim hold reassign release why",
     "storage": "status",
     "summary": "look summary",
+    "timelines": "of_row",
     "usage": "totals",
 }
 OPEN_TO_OPERATOR = {"onboarding.onboard", "seats.progress", "up.up"}

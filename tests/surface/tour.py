@@ -162,7 +162,15 @@ class Tour:
             row = request("POST /api/rows", {"summary": "From afar"}, {"Idempotency-Key": "first"})["id"]
             request("PATCH /api/rows/{id}", {"priority": "critical"}, id=row)
             request("POST /api/rows/{id}/comments", {"text": "Soon"}, id=row)
+            for verb in ("hold", "release", "move"):
+                request(f"POST /api/rows/{{id}}/{verb}", id=row)
+            request("GET /api/rows/{id}/why", id=row)
+            request("GET /api/rows/{id}/cancel", id=row)
             request("POST /api/rows/{id}/cancel", id=row)
+            request("GET /api/rows/{id}/revert", id=1)
+            request("POST /api/rows/{id}/revert", id=1)
+            request("POST /api/reverts/preview", {"rows": [1]})
+            request("POST /api/reverts", {"rows": [1]})
             request("POST /api/messages", {"seat": "builder", "text": "From afar"})
             request("POST /api/events", {"type": "deploy.seen"})
             request("POST /api/rigs/{name}/looks", {"until": request("GET /api/summary")[0]["until"]}, name="shop")

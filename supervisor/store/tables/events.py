@@ -39,6 +39,14 @@ class Events(Table[Event]):
         clause, values = self._filter_clause(without)
         return self.latest_where(f"seat = ? AND NOT ({clause})", [seat, *values], limit, before)
 
+    def between(self, start: float, end: float | None, limit: int, **filters: Any) -> list[Event]:
+        """List the first events of a stretch of time, which may not have ended."""
+        clause, values = self._filter_clause(**filters)
+        if end is not None:
+            clause += " AND at <= ?"
+            values.append(end)
+        return self.where(f"at >= ? AND {clause} ORDER BY id LIMIT ?", start, *values, limit)
+
     def last_of_user(self, rig: str) -> float:
         """Return when the user last did something to a rig.
 

@@ -1,23 +1,29 @@
 """Queries about rows."""
 
+import json
 from collections import Counter
+from itertools import islice
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import PARTS, Ending, Row, RowChanges
+from supervisor.rules import search
 from supervisor.store.tables.base import Paged, in_batches, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
 DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "holds"}
 PULLED = "rig = ? AND pull_number > 0"
+DONE_HERE = "state = 'done' AND NOT imported_finished"
 # What lands on a mission's branch reaches the trunk with its final row, and is counted once, as that row.
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
 FINISHED = "rig = ? AND state IN ('done', 'cancelled') AND moved_at >= ?"  # Word for word as in the index.
 ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
+# As `Row.ending` has it.
 ENDING = f"""CASE
+    WHEN imported_finished THEN '{Ending.IMPORTED}'
     WHEN state = 'cancelled' THEN '{Ending.CANCELLED}'
     WHEN "exit" != '' THEN '{Ending.NOT_NEEDED}'
     WHEN merged IS NULL THEN '{Ending.NOTHING_TO_LAND}'
@@ -144,7 +150,7 @@ class Rows(Paged[Row]):
 
     def done_since(self, rig: str, since: float) -> list[Row]:
         """List the rows that were done at a time or later, on any branch, oldest first."""
-        return self.where("rig = ? AND state = 'done' AND moved_at >= ? ORDER BY moved_at", rig, since)
+        return self.where(f"rig = ? AND {DONE_HERE} AND moved_at >= ? ORDER BY moved_at", rig, since)
 
     def reverts_of(self, row: Row) -> list[Row]:
         """List the rows that were made to revert this one, whatever became of them, oldest first."""
@@ -156,8 +162,8 @@ class Rows(Paged[Row]):
         return next((revert for revert in self.reverts_of(row) if not revert.finished), None)
 
     def latest_done(self, rig: str, since: float, limit: int) -> list[Row]:
-        """List the latest rows that are done, whether or not they landed."""
-        return self.where(f"{FINISHED} AND state != 'cancelled' ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
+        """List the latest rows that are done, whether or not they landed, but not those imported as done."""
+        return self.where(f"{FINISHED} AND {DONE_HERE} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
 
     def endings(self, rig: str, since: float) -> dict[Ending, int]:
         """Count the rows that have finished since a time, by how they ended."""
@@ -200,7 +206,7 @@ class Rows(Paged[Row]):
         """
         landings = []
         for batch in in_batches(numbers):
-            clause = f"id IN ({placeholders(len(batch))}) AND merged IS NOT NULL"
+            clause = f"id IN ({placeholders(len(batch))}) AND state = 'done' AND merged IS NOT NULL"
             sql = f'SELECT id, mission, {ON_MISSION_BRANCH}, moved_at FROM "rows" WHERE {clause}'
             landings += self.database.query(sql, batch)
         return landings
@@ -230,7 +236,7 @@ class Rows(Paged[Row]):
         return None
 
     def last_done_at(self, rig: str) -> float:
-        sql = """SELECT max(moved_at) FROM "rows" WHERE rig = ? AND state = 'done'"""
+        sql = f'SELECT max(moved_at) FROM "rows" WHERE rig = ? AND {DONE_HERE}'
         return float(self.database.query(sql, [rig])[0][0] or 0)
 
     def following(self, rig: str, number: int, limit: int) -> list[Row]:
@@ -259,8 +265,13 @@ class Rows(Paged[Row]):
         *,
         mission: str | None = None,
         since: int | None = None,
+        before: int | None = None,
+        words: Sequence[str] = (),
     ) -> list[Row]:
-        """Return the oldest rows after `since`. Without it, and with finished rows too, return the newest first."""
+        """Return the oldest rows after `since`, or the newest `before` a number. Each has all of the `words`.
+
+        With neither number, the newest come first if finished rows are wanted too.
+        """
         clause, values = matching(rig=rig, state=state, mission=mission)
         if seat:
             clause += " AND ? IN (destination, owner)"
@@ -270,8 +281,31 @@ class Rows(Paged[Row]):
             values.append(since)
         if not finished_too:
             clause += f" AND {OPEN}"
-        order = "id DESC" if finished_too and since is None else "id"
-        return self.where(f"{clause} ORDER BY {order} LIMIT ?", *values, limit)
+        if before is not None:
+            clause += " AND id < ?"
+            values.append(before)
+        order = "id DESC" if (finished_too or before is not None) and since is None else "id"
+        if not words:
+            return self.where(f"{clause} ORDER BY {order} LIMIT ?", *values, limit)
+        candidates = self.database.query(f'SELECT id FROM "rows" WHERE {clause} ORDER BY {order}', values)
+        found = islice(self._having(words, [number for (number,) in candidates]), limit)
+        return list(filter(None, map(self.get, found)))
+
+    def _having(self, words: Sequence[str], numbers: Sequence[int]) -> Iterator[int]:
+        """Yield those of the rows that have all the words. It is not done in SQL, which ignores case only in ASCII."""
+        for start in range(0, len(numbers), IDS_AT_ONCE):
+            batch = numbers[start : start + IDS_AT_ONCE]
+            among = placeholders(len(batch))
+            texts: dict[int, list[str | None]] = {}
+            sql = f'SELECT id, contract, summary, body, mission, slice, "key", branch FROM "rows" WHERE id IN ({among})'
+            for number, contract, *others in self.database.query(sql, batch):
+                texts[number] = [*others, *json.loads(contract).values()]
+            for number, text in self.database.query(f"SELECT row_id, text FROM remarks WHERE row_id IN ({among})", batch):
+                texts[number].append(text)
+            yield from (number for number in batch if search.matches(words, number, texts.get(number, [])))
+
+    def follow_ups_of(self, row: Row) -> list[Row]:
+        return self.where("follows_up = ? ORDER BY id", row.id)
 
     def counts(self, rig: str) -> dict[str, int]:
         """Count the open rows in each state. The states are named, or SQLite would walk the finished rows too."""

@@ -1,0 +1,95 @@
+"""What cancelling some rows does to the others. The user is told this first, and it is what then happens."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from supervisor.model.rows import Row
+from supervisor.model.text import listed
+
+
+class Effects(NamedTuple):
+    """The other open rows that a cancel bears on."""
+
+    children: list[Row]  # Those of a cancelled epic. They are cancelled with it.
+    emptied: list[Row]  # Epics that have no child left, open or done. They are cancelled too.
+    thinned: list[Row]  # Epics that lose a child, and keep another.
+    stranded: list[Row]  # They come after a cancelled row, so they stop, and the user is asked.
+    behind: list[Row]  # They wait for a stranded row.
+    freed: list[Row]  # They were blocked on a cancelled row, and go on without it.
+
+
+def effects(chosen: Collection[int], rows: Sequence[Row], with_done_child: Collection[int]) -> Effects:
+    """Work out the effects on a rig's open `rows`. `with_done_child` are the epics among them that have one."""
+    by_number = {row.id: row for row in rows}
+    gone = set(chosen)
+    children = _descendants(gone, by_number)
+    gone |= children
+    emptied = _emptied(gone, by_number, with_done_child)
+    gone |= emptied
+    left = [row for row in rows if row.id not in gone]
+    stranded = {row.id for row in left if gone.intersection(row.after)}
+    behind = _waiting_behind(stranded, left)
+    return Effects(
+        children=[row for row in rows if row.id in children],
+        emptied=[row for row in rows if row.id in emptied],
+        thinned=[row for row in left if gone.intersection(row.children)],
+        stranded=[row for row in left if row.id in stranded],
+        behind=[row for row in left if row.id in behind],
+        freed=[row for row in left if row.blocked.on_row in gone and row.id not in stranded],
+    )
+
+
+def _descendants(numbers: set[int], rows: dict[int, Row]) -> set[int]:
+    found: set[int] = set()
+    unseen = [number for number in numbers if number in rows]
+    while unseen:
+        new = {child for child in rows[unseen.pop()].children if child in rows} - found - numbers
+        found |= new
+        unseen += new
+    return found
+
+
+def _emptied(gone: set[int], rows: dict[int, Row], with_done_child: Collection[int]) -> set[int]:
+    epics = [row for row in rows.values() if row.children and row.id not in with_done_child]
+    ended = set(gone)
+    while True:
+        new = set()
+        for epic in epics:
+            open_children = rows.keys() & set(epic.children)
+            if epic.id not in ended and open_children and open_children <= ended:
+                new.add(epic.id)
+        if not new:
+            return ended - gone
+        ended |= new
+
+
+def _waiting_behind(stranded: set[int], rows: Sequence[Row]) -> set[int]:
+    waiting_for: dict[int | None, set[int]] = {}
+    for row in rows:
+        for other in (*row.after, *row.children, row.blocked.on_row):
+            waiting_for.setdefault(other, set()).add(row.id)
+    stopped = set(stranded)
+    unseen = list(stranded)
+    while unseen:
+        new = waiting_for.get(unseen.pop(), set()) - stopped
+        stopped |= new
+        unseen += new
+    return stopped - stranded
+
+
+def describe(found: Effects) -> list[str]:
+    """Put the effects into words, with one sentence for each kind."""
+    kinds = [
+        (found.children, "Cancelled too, as part of a cancelled epic"),
+        (found.emptied, "Cancelled too, as an epic with no child left"),
+        (found.stranded, "Stopped for want of a cancelled row, until you say whether to go on without it"),
+        (found.behind, "Kept waiting behind what is stopped"),
+        (found.freed, "No longer blocked, and going on without the cancelled work"),
+        (found.thinned, "An epic that ends without the cancelled work, so you are asked before anything follows it"),
+    ]
+    return [f"{words}: {listed(map(_named, rows), 20)}." for rows, words in kinds if rows]
+
+
+def _named(row: Row) -> str:
+    summary = row.summary if len(row.summary) <= 60 else f"{row.summary[:57]}..."
+    return f"row {row.id} ({summary})"

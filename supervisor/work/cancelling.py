@@ -1,0 +1,54 @@
+"""Cancelling a row, with the rows that go with it."""
+
+from collections.abc import Collection
+
+from supervisor.inbox import messages
+from supervisor.model.names import HUMAN
+from supervisor.model.rigs import Rig
+from supervisor.model.rows import Row
+from supervisor.rules import cancelling, holds
+from supervisor.rules.transitions import Move
+from supervisor.session import Session
+from supervisor.store.store import Store
+from supervisor.work import epics
+from supervisor.work.row_access import changeable_row
+from supervisor.work.transitions import move
+
+
+def effects_of(store: Store, rig: str, numbers: Collection[int]) -> cancelling.Effects:
+    """Work out what cancelling these rows would do to the rig's others."""
+    rows = store.rows.open(rig)
+    with_done_child = {row.id for row in rows if epics.has_done_child(store, row)}
+    return cancelling.effects({row.id for row in rows if row.id in numbers}, rows, with_done_child)
+
+
+def cancel(session: Session, rig: Rig, row: Row) -> cancelling.Effects:
+    """Cancel a row and what goes with it. Call it in a transaction, so that one refusal leaves them all."""
+    effects = effects_of(session.store, rig.name, [row.id])
+    _cancel_one(session, rig, row, f"cancelled by {session.actor}")
+    for child in effects.children:
+        reason = f"cancelled by {session.actor}, with its epic, row {row.id}"
+        _cancel_one(session, rig, changeable_row(session, child.id), reason)
+    for epic in effects.emptied:
+        _cancel_one(session, rig, epic, "all its children were cancelled")
+    return effects
+
+
+def _require_may_cancel(session: Session, row: Row) -> None:
+    """Keep a seat from escaping a hold or a `verify` command by landing a cancelled row's commits in another."""
+    others = holds.of_others(row, session.actor)
+    if others:
+        session.require_human(f"cancel a row that another holds ({holds.describe(others)})")
+    if row.verify:
+        session.require_human("cancel a row that their own commands verify")
+
+
+def _cancel_one(session: Session, rig: Rig, row: Row, reason: str) -> None:
+    store = session.store
+    _require_may_cancel(session, row)
+    is_brief_unread = messages.brief_is_unread(store, row)
+    if row.pull.number:
+        reason += f"; pull request #{row.pull.number} is left open"
+    cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=())
+    if row.owner and row.owner != HUMAN and not is_brief_unread:
+        messages.notify(store, rig, session.context.seat(row.owner), "cancelled", {"row": cancelled}, now=True)
