@@ -10,10 +10,9 @@ from supervisor.cli.row_options import given_fields, row_options
 from supervisor.cli.transport import call
 from supervisor.host import uploads
 from supervisor.model.names import HUMAN
-from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import STATE_FILTERS, Ending
 from supervisor.ops import rows
-from supervisor.views.rows import RemarkView, RowDetailView, RowView
+from supervisor.views.rows import RowView
 
 numbered = click.argument("number", type=options.ROW, metavar="ROW")
 
@@ -108,15 +107,29 @@ def _columns(row: RowView) -> output.Cells:
 @options.rig
 @options.as_json
 def list_rows(
-    destination: str | None, state: str | None, mission: str | None, search: str | None, everything: bool, limit: int, rig: str | None, as_json: bool
+    destination: str | None,
+    state: str | None,
+    mission: str | None,
+    search: str | None,
+    everything: bool,
+    limit: int,
+    rig: str | None,
+    as_json: bool,
 ) -> None:
     """List the open rows, or search all of them.
 
     Example: rig queue list --search "refund rounding"
     """
-    page = call(rows.list_rows, rig, state=state, destination=destination, mission=mission, search=search, everything=everything, limit=limit)
+    page = call(
+        rows.list_rows,
+        rig,
+        state=state,
+        destination=destination,
+        mission=mission,
+        search=search,
+        everything=everything,
+        limit=limit,
+    )
     output.table(page["items"], _columns, as_json, "No rows.")
     if page["more"]:
         output.note(f"Only {limit} are shown, and more were left out. Raise --limit to see them.")
-
-

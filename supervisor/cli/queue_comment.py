@@ -19,7 +19,9 @@ PLACE = re.compile(r"(?P<path>.+):(?P<removed>-?)(?P<first>[0-9]{1,9})(?:-(?P<la
 def _line_comment(place: str, text: str, commit: str | None) -> LineComment:
     match = PLACE.fullmatch(place.strip())
     if not match:
-        raise BadInput(f"--line {place[:300]} names no lines. Write it like cart.py:12 or cart.py:12-14, then the text.")
+        raise BadInput(
+            f"--line {place[:300]} names no lines. Write it like cart.py:12 or cart.py:12-14, then the text."
+        )
     comment: LineComment = {
         "text": text,
         "path": match["path"],

@@ -1,6 +1,8 @@
 """A comment on lines of a row's diff, as a caller gives it."""
 
-from typing_extensions import NotRequired, TypedDict
+from typing import NotRequired
+
+from typing_extensions import TypedDict
 
 MAX_LINE_COMMENTS = 100  # In one batch.
 

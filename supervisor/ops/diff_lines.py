@@ -10,8 +10,8 @@ from supervisor.model.remarks import Lines, Side
 from supervisor.model.rows import Row
 from supervisor.model.text import choice, clean, suggest
 from supervisor.ops import diffs
-from supervisor.rules import patches
-from supervisor.rules.patches import LineKind, PatchedFile, PatchLine
+from supervisor.rules import patch_lines
+from supervisor.rules.patch_lines import LineKind, PatchedFile, PatchLine
 from supervisor.session import Session
 
 MOST_QUOTED = 12  # Lines. A longer range loses its middle.
@@ -48,7 +48,7 @@ def _read_diff(session: Session, row: Row, given: str | None) -> tuple[str, list
         raise BadInput(f"There is no commit {given[:64]}. Give its id, or leave it out for the row's latest.")
     if not commit:
         raise RigError(f"Nothing has been committed for row {row.id}, so it has no lines. Comment on the whole row.")
-    return commit, patches.files_of(patch)
+    return commit, patch_lines.files_of(patch)
 
 
 def _chosen(git: Git, row: Row, comment: LineComment, commit: str, files: Sequence[PatchedFile]) -> list[PatchLine]:

@@ -260,7 +260,9 @@ def list_rows(
         finished_too = False
     rig_states = {team.name: team.state for team in store.rigs.all()}
     seat_name = seat.name if seat else None
-    rows = store.rows.page(rig or None, state, seat_name, finished_too, limit + 1, mission=mission, since=since, before=before, words=words)
+    rows = store.rows.page(
+        rig or None, state, seat_name, finished_too, limit + 1, mission=mission, since=since, before=before, words=words
+    )
     rows = sorted((row for row in rows if row.rig in rig_states), key=lambda row: row.id)
     latest = (finished_too or before is not None) and since is None
     return page_of(rows, limit, lambda row: row_view(row, rig_states[row.rig]), latest=latest)

@@ -90,7 +90,7 @@ class Backlog:
             return f"is with {owner.local_name}, which is {owner.state}"
         decision = self.decisions.get(row.id)
         if decision and decision.needs_human:
-            return f"cannot move: {decision.reason}"
+            return f"cannot move: {decision.text}"
         troubled = [seat.name for seat in self.queue.seats if seat.state in TROUBLED]
         if self._needs_one_of(row, troubled):
             return f"needs a seat for {row.stage}, and all that could take it are in trouble"

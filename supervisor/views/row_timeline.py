@@ -14,7 +14,7 @@ from supervisor.model.events import Event
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import Remark, RemarkKind
-from supervisor.model.rows import Assignment, Row, Ending, RowState
+from supervisor.model.rows import Assignment, Ending, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import counted, tail
 from supervisor.model.timeline import EntryKind, Tone

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from supervisor.model.remarks import Lines, Remark, RemarkKind, Side
 from supervisor.model.rigs import RigState
 from supervisor.model.row_fields import ShownFields
-from supervisor.model.rows import Assignment, Fault, Hold, Row, Ending, RowState
+from supervisor.model.rows import Assignment, Ending, Fault, Hold, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import iso
 from supervisor.rules import contract, criteria

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from supervisor.model.events import Event
 from supervisor.model.names import HUMAN
 from supervisor.model.seats import Ending, SeatState
+from supervisor.model.rows import Row
 from supervisor.model.text import iso
 from supervisor.rules import timings
 from supervisor.session import Session
@@ -103,12 +104,14 @@ class LegView(TypedDict):
     seconds: int
 
 
-class JourneyView(TypedDict):
-    row: RowDetailView
-    stages: list[str]
+class TimesView(TypedDict):
     legs: list[LegView]
     worked_seconds: int
     waited_seconds: int
+
+
+class JourneyView(TimesView):
+    row: RowDetailView
     proofs: list[ProofView]
 
 
@@ -151,12 +154,14 @@ def _seat_news(session: Session, event: Event) -> SeatNewsView:
 
 
 def journey_view(session: Session, number: int) -> JourneyView:
-    """Show how long a row has spent in each state at each stage."""
     row = find(session.store, number)
-    legs = timings.legs(session.store.events.latest(1000, row_id=number), time.time())
+    return {**times_view(session, row), "row": row_detail_view(session, row), "proofs": proof_views(session, row)}
+
+
+def times_view(session: Session, row: Row) -> TimesView:
+    """Show how long a row has spent in each state at each stage."""
+    legs = timings.legs(session.store.events.latest(1000, row_id=row.id), time.time())
     return {
-        "row": row_detail_view(session, row),
-        "stages": [stage.name for stage in row.stages],
         "legs": [
             {
                 "stage": leg.stage or row.stage,
@@ -169,7 +174,6 @@ def journey_view(session: Session, number: int) -> JourneyView:
         ],
         "worked_seconds": round(sum(leg.seconds for leg in legs if leg.worked)),
         "waited_seconds": round(sum(leg.seconds for leg in legs if not leg.worked)),
-        "proofs": proof_views(session, row),
     }
 
 

@@ -6,10 +6,10 @@ from typing_extensions import TypedDict
 
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
-from supervisor.model.settings import StageKind
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
+from supervisor.model.settings import StageKind
 from supervisor.rules import availability, dispatch, staffing
 from supervisor.session import Session
 from supervisor.views.rows import row_reason

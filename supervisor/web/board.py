@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse, RedirectResponse, Response
@@ -13,11 +13,11 @@ from supervisor.cluster.screens import Monitor
 from supervisor.host.home import Home
 from supervisor.model.errors import NotFound, RigError
 from supervisor.opening import open_context
-from supervisor.ops import diffs
+from supervisor.ops import reverts
 from supervisor.session import Session
-from supervisor.web import front_page, pages, proof_files, sign_in
-from supervisor.web.rendering import files_of, render
-from supervisor.web.requests import Name, Number
+from supervisor.web import front_page, pages, proof_files, row_pages, sign_in
+from supervisor.web.rendering import render
+from supervisor.web.requests import Name, Number, State
 from supervisor.web.transport import call, session
 
 router = APIRouter()
@@ -53,23 +53,34 @@ def board(request: Request, since: Name | None = None) -> HTMLResponse:
     return _page(request, "board.html", partial(front_page.gather, period=since or None))
 
 
+@router.get("/rows")
+def rows(
+    request: Request,
+    search: Name = "",
+    state: State | Literal[""] = "",
+    mission: Name = "",
+    rig: Name = "",
+    before: Number | None = None,
+) -> HTMLResponse:
+    filters = row_pages.Filters(search, state, mission, rig)
+    return _page(request, "rows.html", partial(row_pages.listing, filters=filters, before=before))
+
+
 @router.get("/rows/{number}")
 def row(request: Request, number: Number) -> HTMLResponse:
-    return _page(request, "row.html", partial(pages.row, number=number))
+    return _page(request, "row.html", partial(row_pages.row, number=number))
 
 
 @router.get("/rows/{number}/diff")
 def diff(
     request: Request, number: Number, commit: Annotated[str | None, Query(pattern="^[0-9a-f]{7,64}$")] = None
 ) -> HTMLResponse:
-    try:
-        patch = call(request, diffs.of_row, number, commit)
-        trouble = ""
-    except (RigError, OSError) as error:
-        patch = {"text": "", "is_cut": False}
-        trouble = f"The diff could not be read. {error}"
-    shown = {"files": files_of(patch["text"]), "trouble": trouble, "cut": patch["is_cut"]}
-    return HTMLResponse(render("diff.html", shown))
+    return HTMLResponse(render("diff.html", call(request, row_pages.diff, number, commit)))
+
+
+@router.get("/rows/{number}/revert")
+def revert_preview(request: Request, number: Number) -> HTMLResponse:
+    return HTMLResponse(render("revert.html", call(request, reverts.preview, [number])))
 
 
 @router.get("/rows/{number}/proofs/{proof}/{file}")

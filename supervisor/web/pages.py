@@ -21,7 +21,6 @@ AILING = (SeatState.STUCK, SeatState.FAILED, SeatState.NEEDS_INPUT)
 MOST_POSTS = 200
 MOST_MESSAGES = 10
 MOST_EVENTS = 25
-DIFF_CACHE_SECONDS = 15  # For a branch that is being worked on, because a commit logs no event.
 
 
 TemplateValues = dict[str, object]
@@ -60,25 +59,6 @@ def frame(session: Session, hidden: Collection[str]) -> Frame:
 
 def _inactive_last(rig: dashboard.RigTodayView) -> tuple[bool, bool]:
     return rig["stale"], rig["state"] == RigState.DOWN
-
-
-def row(session: Session, page_frame: Frame, number: int) -> TemplateValues:
-    journey = timeline.journey_view(session, number)
-    shown = journey["row"]
-    finished = shown["state"] in (RowState.DONE, RowState.CANCELLED)
-    verdicts = []
-    if shown["head"] and not finished:
-        with suppress(RigError, OSError):  # It lands nothing, or its repository is gone, as its diff will say.
-            verdicts = [gate for gate in gates.show(session, number) if gate["verdict"] != "not_applicable"]
-    changing = shown["state"] == RowState.ACTIVE and not shown["head"]
-    return {
-        **journey,
-        "finished": finished,
-        "gates": verdicts,
-        "asks": [ask for ask in page_frame["every_ask"] if ask["row"] == number],
-        "sectioned": bool(contract.sections(shown["body"])),
-        "version": int(time.time() // DIFF_CACHE_SECONDS) if changing else f"{shown['head']}-{shown['state']}",
-    }
 
 
 def seat(

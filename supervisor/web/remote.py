@@ -25,8 +25,8 @@ from supervisor.ops import (
     seats,
     spawning,
     steering,
-    timelines,
     summary,
+    timelines,
 )
 from supervisor.web.api import VERSION
 from supervisor.web.errors import invalid

@@ -5,10 +5,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from typing_extensions import TypedDict
 
 from supervisor.model.ask_kinds import AskKind, Takes
 from supervisor.model.row_fields import labels_of

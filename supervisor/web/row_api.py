@@ -4,14 +4,25 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from supervisor.ops import actions, bulk, comments, gates, reverts, rig_scope, rows, steering, timelines
-from supervisor.views.actions import ActionsView
-from supervisor.views.gates import GateView
+from supervisor.ops import bulk, comments, reverts, rig_scope, rows, steering, timelines
 from supervisor.views.reverts import RevertPreview, RevertView
 from supervisor.views.row_timeline import RowTimelineView
 from supervisor.views.rows import CancelledRowView, CancelPreviewView, ReleasedRowView, RowView
 from supervisor.views.why import WhyView
-from supervisor.web.requests import Comments, Name, NewOwner, NewRow, Nothing, Number, Reason, Revert, RevertChoice, RevertOfMany, RowChanges, State
+from supervisor.web.requests import (
+    Comments,
+    Name,
+    NewOwner,
+    NewRow,
+    Nothing,
+    Number,
+    Reason,
+    Revert,
+    RevertChoice,
+    RevertOfMany,
+    RowChanges,
+    State,
+)
 from supervisor.web.routing import Change, Everything, Page, Verbatim, api_router, gives
 from supervisor.web.transport import call
 

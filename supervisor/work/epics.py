@@ -1,7 +1,7 @@
 """Ending an epic once all of its children have ended."""
 
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.rows import Row, Ending, RowState
+from supervisor.model.rows import Ending, Row, RowState
 from supervisor.model.text import listed
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store

@@ -202,7 +202,7 @@ def test_the_routes_do_what_the_commands_do(api, team):
         refused = api.request("POST" if body else "GET", path, body)
         assert (refused.status, said in refused.json["error"]) == (status, True), refused
     signed_in = sign_in(api)
-    for path in ("/rows", "/rows/1/", "/rows/abc"):
+    for path in ("/row", "/rows/1/", "/rows/abc"):
         lost = api.get(path, **signed_in).text
         assert (f"There is no page {path}." in lost, "Back to the board" in lost) == (True, True)
     assert api.get("/static/nothing", token=False).json == {"error": "There is no page /static/nothing."}

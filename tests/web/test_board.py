@@ -18,7 +18,7 @@ from supervisor.model.seats import DesiredState, SeatState
 from supervisor.ops import asks, messages, proofs, rooms, rows
 from supervisor.rules.mentions import Mention
 from supervisor.views import dashboard
-from supervisor.web.rendering import files_of, pieces
+from supervisor.web.rendering import pieces
 from tests.support.neighbour import add_neighbour
 from tests.support.tls_proxy import tls_proxy
 from tests.support.web import Served
@@ -129,7 +129,7 @@ def test_a_row_is_added_approved_and_landed_and_all_that_agents_write_stays_text
     files.write(team.context.home.transcript(BUILDER), SCRIPT)
 
     shown = {
-        "/rows/1": ["h1", "#contract", "#diff .added", "#proofs"],
+        "/rows/1": ["h1", "#contract", "#diff .added", "#timeline"],
         f"/seats/{BUILDER}": ["#terminal", ".ask button[value]"],
         "/rooms": [".post"],
         "/": [".ask .added", ".card"],
@@ -620,12 +620,7 @@ def test_a_phone_can_be_turned_typed_on_and_tapped(page, desk, served):
         assert page.evaluate(FAULTS) == [], path
 
 
-def test_a_diff_hides_nothing_and_code_is_set_apart():
-    patch = "diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -4,2 +4,2 @@\n one\n--- two\n+++ 2\r+\u202e\n"
-    lines = [("same", 4, " one"), ("removed", "", "--- two"), ("added", 5, "+++ 2<U+000D>+<U+202E>")]
-    assert files_of(patch) == [
-        {"name": "a", "added": 1, "removed": 1, "lines": [("note", "", "@@ -4,2 +4,2 @@"), *lines]}
-    ]
+def test_code_is_set_apart():
     text = "@qa @b a@b.c `@x`\n```sh\nls `y`\n```"
     marked = [piece for piece in pieces(text, [Mention(0, 3, "qa", ["dev-qa@shop"])]) if piece[0]]
     assert marked == [("mention", "@qa"), ("code", "@x"), ("block", "ls `y`")]

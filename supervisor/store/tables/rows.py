@@ -2,15 +2,15 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import PARTS, Ending, Row, RowChanges
 from supervisor.rules import search
-from supervisor.store.tables.base import Paged, in_batches, matching, placeholders
+from supervisor.store.tables.base import IDS_AT_ONCE, Paged, in_batches, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
@@ -300,7 +300,9 @@ class Rows(Paged[Row]):
             sql = f'SELECT id, contract, summary, body, mission, slice, "key", branch FROM "rows" WHERE id IN ({among})'
             for number, contract, *others in self.database.query(sql, batch):
                 texts[number] = [*others, *json.loads(contract).values()]
-            for number, text in self.database.query(f"SELECT row_id, text FROM remarks WHERE row_id IN ({among})", batch):
+            for number, text in self.database.query(
+                f"SELECT row_id, text FROM remarks WHERE row_id IN ({among})", batch
+            ):
                 texts[number].append(text)
             yield from (number for number in batch if search.matches(words, number, texts.get(number, [])))
 
