@@ -34,6 +34,8 @@ def of(row: Row, assignments: Sequence[Assignment], proofs: Sequence[Proof]) -> 
 
 
 def _has_passed(row: Row, stage: Stage, assignments: Sequence[Assignment], proofs: Sequence[Proof]) -> bool:
+    if stage.kind == StageKind.BUILD and stage != row.current_stage and row.head:
+        return True  # Even if no seat built it, as with a revert that git wrote.
     if stage.kind == StageKind.REVIEW:
         verdicts = [proof for proof in voiding.in_force(row, proofs) if proof.kind == stage.name]
         if verdicts and verdicts[-1].commit == row.head:

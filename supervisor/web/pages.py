@@ -1,17 +1,13 @@
 """What each page of the board shows, gathered from the operations."""
 
-import time
 from collections.abc import Collection
-from contextlib import suppress
 
 from typing_extensions import TypedDict
 
-from supervisor.model.errors import RigError
 from supervisor.model.rigs import RigState
-from supervisor.model.rows import RowState
 from supervisor.model.seats import SeatState
-from supervisor.ops import gates, messages, rooms
-from supervisor.rules import contract, mentions
+from supervisor.ops import messages, rooms, seats
+from supervisor.rules import mentions
 from supervisor.session import Session
 from supervisor.views import dashboard, timeline
 from supervisor.views.asks import AskView
