@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 
 from supervisor.model.events import Event
 from supervisor.model.names import HUMAN
-from supervisor.model.seats import Ending, SeatState
 from supervisor.model.rows import Row
+from supervisor.model.seats import Ending, SeatState
 from supervisor.model.text import iso
 from supervisor.rules import timings
 from supervisor.session import Session

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from supervisor.model.rigs import RigState
 from supervisor.model.seats import SeatState
-from supervisor.ops import messages, rooms, seats
+from supervisor.ops import messages, rooms
 from supervisor.rules import mentions
 from supervisor.session import Session
 from supervisor.views import dashboard, timeline

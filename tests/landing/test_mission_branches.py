@@ -32,7 +32,10 @@ def test_nothing_reaches_the_trunk_until_the_whole_is_reviewed_and_then_it_lands
     whole = till.built()
 
     assert (world.git("rev-parse", "main"), till.files(BRANCH)) == (start, {"drawer", "bell"})
-    assert all(text in till.summary() for text in (f"2 on its branch {BRANCH}, and not on main", "finished: 2 only on a mission's branch."))
+    assert all(
+        text in till.summary()
+        for text in (f"2 on its branch {BRANCH}, and not on main", "finished: 2 only on a mission's branch.")
+    )
     assert dashboard.glance(team.human)["rigs"][0]["landed_today"] == 0
     assert team.row(whole).authors == ("dev-builder@shop", "dev-other@shop")
     brief = till.brief(whole)
