@@ -267,10 +267,7 @@ def columns(session: Session, name: str) -> ColumnsView:
     rows = sorted(_open_rows(session, rig), key=_begun_first)
     usual = rig.rules.flows.get(rig.rules.flow, ())
     stages = _in_order([_names(usual), *(_names(row.stages) for row in rows)])
-    # A landed row may be an old one, and a row that lands nothing is not among the landed.
-    recent = [*table.landed(name, MOST_DONE), *table.page(name, RowState.DONE, None, True, MOST_DONE)]
-    done = {row.id: row for row in recent}
-    latest = sorted(done.values(), key=lambda row: -row.moved_at)[:MOST_DONE]
+    latest = table.latest_done(name, 0, MOST_DONE)
     cards = [row_view(row._replace(body=""), rig.state) for row in rows]
     return {
         "columns": [{"name": stage, "rows": [card for card in cards if card["stage"] == stage]} for stage in stages],

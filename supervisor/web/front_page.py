@@ -17,12 +17,13 @@ def gather(session: Session, frame: Frame, period: str | None) -> TemplateValues
     behind: dict[int, int] = {}  # By ask, in the order of each team's ranking.
     rigs = []
     for rig in frame["rigs"]:
-        values: TemplateValues = {**rig, **_columns(session, rig["name"], asked), "summary": None}
+        values: TemplateValues = {**rig, "summary": None}
         if rig["kind"] == RigKind.TEAM:
             (view,) = summary.summary(session, rig["name"], period)
             values |= {"summary": view, "outline": outline(view)}
             behind |= {ask["id"]: ask["rows_waiting"] for ask in view["asks"]}
-        rigs.append(values)
+            asked |= {row["id"] for row in view["stuck"] if row["ask"]}  # One ask may block many rows.
+        rigs.append(values | _columns(session, rig["name"], asked))
     place = {number: index for index, number in enumerate(behind)}
     return {
         "rigs": rigs,

@@ -14,9 +14,11 @@ from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import RigError
 from supervisor.model.rows import Fault, MissionPart
-from supervisor.ops import asks, bulk, comments, gates, imports, rows, stages, steering, up
+from supervisor.ops import asks, bulk, comments, gates, imports, rows, stages, steering, summary, up
 from supervisor.rules import stage_progress
+from supervisor.views import dashboard
 from tests.imports.test_importing import bead, lines
+from tests.landing.test_first_check import SUITE, UNITTEST
 from tests.support.world import BUILDER, REVIEWER
 
 CHILD = [("parent-child", "epic")]
@@ -91,7 +93,8 @@ def test_what_was_closed_before_an_import_is_not_recent_work(desk):
     shown = rows.show(desk.human, number)
     assert (shown["state"], shown["ending"], passed(desk, number)) == ("done", "imported", [])
     assert (desk.store.rows.latest_done("shop", 0, 5), desk.store.rows.last_done_at("shop")) == ([], 0)
-    assert desk.store.rows.endings("shop", 0) == {"imported": 1}
+    (view,) = summary.summary(desk.human, "shop", "1h")
+    assert ("No row has finished." in view["text"], dashboard.columns(desk.human, "shop")["done"]) == (True, [])
 
 
 def test_an_epic_whose_children_are_all_cancelled_is_cancelled_and_what_follows_it_asks(desk):
@@ -205,6 +208,19 @@ def test_an_ask_whose_answer_could_do_nothing_is_withdrawn(desk, kind, seat, sta
     ask_records.raise_ask(desk.store, Ask("shop", AskKind(kind), "Well?", seat=seat))
     desk.sweep()
     assert bool(desk.asks()) == stays
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("check", "kind"), [("test ! -e bad", "check"), (UNITTEST, "failing")])
+def test_the_ask_about_a_red_trunk_ends_when_it_is_mended_by_hand_with_no_row_waiting(desk, world, check, kind):
+    world.commit({"test_shop.py": SUITE, "bad": "x"})
+    desk = desk(check=check, worktree={"setup": "none"})
+    desk.sweep()
+    assert [ask.kind for ask in desk.asks()] == [kind]
+    world.git("rm", "-q", "bad")
+    world.git("commit", "-qm", "Mend it")
+    desk.sweep_until(lambda: not desk.asks())
+    assert (desk.rig.broken_trunks, desk.rig.trunk_check.passed) == ({}, True)
 
 
 def test_an_ask_about_a_template_ends_when_the_templates_are_read_again(desk):

@@ -21,9 +21,8 @@ DONE_HERE = "state = 'done' AND NOT imported_finished"
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
 FINISHED = "rig = ? AND state IN ('done', 'cancelled') AND moved_at >= ?"  # Word for word as in the index.
 ON_MISSION_BRANCH = "part IN ('task', 'catch-up')"
-# As `Row.ending` has it.
+# As `Row.ending` has it, for a row that finished here.
 ENDING = f"""CASE
-    WHEN imported_finished THEN '{Ending.IMPORTED}'
     WHEN state = 'cancelled' THEN '{Ending.CANCELLED}'
     WHEN "exit" != '' THEN '{Ending.NOT_NEEDED}'
     WHEN merged IS NULL THEN '{Ending.NOTHING_TO_LAND}'
@@ -166,8 +165,8 @@ class Rows(Paged[Row]):
         return self.where(f"{FINISHED} AND {DONE_HERE} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)
 
     def endings(self, rig: str, since: float) -> dict[Ending, int]:
-        """Count the rows that have finished since a time, by how they ended."""
-        sql = f'SELECT {ENDING}, count(*) FROM "rows" WHERE {FINISHED} GROUP BY 1'
+        """Count the rows that have finished since a time, by how they ended. An import finishes none."""
+        sql = f'SELECT {ENDING}, count(*) FROM "rows" WHERE {FINISHED} AND NOT imported_finished GROUP BY 1'
         return {Ending(ending): count for ending, count in self.database.query(sql, [rig, since])}
 
     def landing_times(self, rig: str, since: float) -> list[float]:

@@ -145,7 +145,7 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
         "in_progress": waiting.in_progress(queue.rows, stuck),
         "missions": list(happened.missions),
         "check": trunk_check_view(rig),
-        "finished": {ending.value: endings.get(ending, 0) for ending in Ending},
+        "finished": {ending.value: endings.get(ending, 0) for ending in Ending if ending != Ending.IMPORTED},
         "landed": [landings[done.row.id] for done in merged if not _is_part_of_mission(done.row)],
         "landed_in_missions": [landings[done.row.id] for done in merged if _is_part_of_mission(done.row)],
         "landed_by_mission": landed.by_mission(merged),

@@ -19,7 +19,6 @@ ENDINGS = {
     Ending.NOTHING_TO_LAND: "done with nothing to land",
     Ending.NOT_NEEDED: "not needed",
     Ending.CANCELLED: "cancelled",
-    Ending.IMPORTED: "imported as finished",
 }
 CONCERNS = {
     Concern.WITNESS: "a witness's failure",
