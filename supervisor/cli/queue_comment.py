@@ -64,7 +64,7 @@ def comment(
 
     If the row has been submitted, it goes back to its author. If it is done, a follow-up row is created.
 
-    Example: rig queue comment 7 "Mention it in the README too" --line cart.py:12-14 "Round down here"
+    Example: rig queue comment 7 "Add a test" --line cart.py:12-14 "Round down"
     """
     if commit and not lines:
         raise click.UsageError("--commit is for the numbers in --line. Give that too.")

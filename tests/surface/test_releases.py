@@ -19,6 +19,7 @@ from tests.surface.user import User
 pytestmark = [pytest.mark.parametrize("folder", sorted(FOLDER.glob("[0-9]*")), ids=lambda path: path.name)]
 # Worked out from the clock or from a file's age, or words that a later release may choose better.
 CHANGING = {"reason", "quota", "set_at", "waited_seconds", "worked_seconds"}
+CHANGING |= {"waits_for", "chain"}  # Worked out from `after`, which is compared. A held row now has them too.
 SHARING = {"host", "leader"}
 SCHEMA = """
 SELECT concat_ws(' ', table_name, column_name, data_type, is_nullable, column_default, collation_name, is_identity)

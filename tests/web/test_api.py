@@ -136,7 +136,8 @@ def test_a_flood_is_refused_and_a_strangers_does_not_stop_the_user(api, team, mo
 
 def test_the_routes_do_what_the_commands_do(api, team):
     made = api.post("/api/rows", {"rig": "shop", "summary": "Add <b>tax</b>", "scope": ["src/"], "success": "Adds up"})
-    assert (made.status, made.json | {"history": [], "remarks": []}) == (201, team.world.look(rows.show, 1))
+    details = {"history": [], "remarks": [], "open_revert": None}
+    assert (made.status, made.json | details) == (201, team.world.look(rows.show, 1))
     assert api.woken.call_count == 1
     assert api.post("/api/rows", '\ufeff{"summary": "As curl -d sends it"}'.encode()).status == 201
     assert (
@@ -181,7 +182,7 @@ def test_the_routes_do_what_the_commands_do(api, team):
         ("/api/rows", {"summary": "A", "bdy": "B"}, 422, "bdy"),
         ("/api/rows", {"summary": "A", "base": "a\0"}, 422, "base"),
         ("/api/rows", {"summary": "A", "base": "gone"}, 409, "leave out `base`"),
-        ("/api/rows?status=done", None, 422, "'status'. It takes: rig, state, mission, all, since, limit"),
+        ("/api/rows?status=done", None, 422, "'status'. It takes: rig, state, mission, search, all, since, limit"),
         ("/api/rows?state=queued&state=done", None, 422, "state is given 2 times"),
         ("/api/rows?rig=shop", {"summary": "A"}, 422, "JSON body"),
         ("/api/rows/1/cancel", {"reason": "None"}, 422, "reason"),
