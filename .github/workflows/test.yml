@@ -29,6 +29,9 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: mamba-org/setup-micromamba@v2 # scripts/test installs the ntfy server with it.
+        with:
+          init-shell: none
       - name: Lint and test
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"

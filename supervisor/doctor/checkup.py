@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from supervisor.runtimes.results import Health
 from supervisor.seats import environment
 from supervisor.session import Session, calling_seat
 from supervisor.spec import team
-from supervisor.work import notifications
+from supervisor.work import buttons, notifications
 
 OLDEST = {"tmux": (3, 2), "git": (2, 30)}
 LOW_DISK = 1 << 30
@@ -181,6 +181,18 @@ def _send_test_notifications(session: Session) -> Iterator[Finding]:
             yield Finding("notify", Status.PROBLEM, f"{name}: {error}", "Check the address and the service")
         else:
             yield Finding("notify", Status.OK, f"{name} took a test notification")
+            if any(notifications.takes_answers(session.context, rig, destination) for rig in rigs):
+                yield _try_buttons(name, notifications.address(session.home, env, destination), env)
+
+
+def _try_buttons(name: str, address: str, env: Mapping[str, str]) -> Finding:
+    try:
+        obstacle = buttons.obstacle(address, env)
+    except RigError as error:
+        obstacle = str(error)
+    if obstacle:
+        return from_error("notify", Status.PROBLEM, f"{name} gets no buttons, because {obstacle}")
+    return Finding("notify", Status.OK, f"{name} gets buttons")
 
 
 def _installation() -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from functools import partial
 
 from supervisor.cluster.peers import Peers
 from supervisor.context import Context
+from supervisor.loop.tap_polling import TapPolling
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import Rig, RigState
@@ -21,6 +22,7 @@ from supervisor.workers import Workers
 class Notifier:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
+        self.tap_polling = TapPolling(workers)
         self._queued_stamps: dict[str, set[object]] = {}  # By rig. It only saves asking the store, which decides.
 
     def sweep(
@@ -31,7 +33,8 @@ class Notifier:
         teams: Mapping[str, Sequence[Seat]],
         busy: set[str],
     ) -> None:
-        """Queue the notifications that are new, and send those whose time has come."""
+        """Queue the notifications that are new, send those whose time has come, and look for taps on their buttons."""
+        self.tap_polling.sweep(context, peers, rigs, busy)
         now = time.time()
         for rig in rigs.values():
             if rig.rules.notify.to and rig.state != RigState.DOWN and context.leads(rig):

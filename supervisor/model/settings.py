@@ -80,6 +80,7 @@ class Notify(NamedTuple):
     to: tuple[str, ...] = ()  # Names of addresses; an address itself only until the rig is stored.
     on: tuple[str, ...] = ()
     summary_at: int = 0  # Minutes after local midnight.
+    answers: bool = False  # An ask that goes to ntfy has buttons, and a tap on one answers it.
 
 
 class RigSettings(NamedTuple):

@@ -13,6 +13,7 @@ from supervisor.model.text import age
 
 DESKTOP = "desktop"
 NTFY = "ntfy"  # A topic of our own making.
+PUBLIC_SERVER = "https://ntfy.sh"
 SHORTEST_TOPIC = 20
 TITLES = {
     Topic.ASK: "something needs you",
@@ -43,17 +44,21 @@ def due(rig: Rig, asks: Sequence[Ask], seats: Sequence[Seat], now: float) -> Ite
         yield from _daily_summary(rig, now)
 
 
-def _about_ask(rig: Rig, ask: Ask) -> Notification:
-    heading = f"Ask {ask.id}"
+def heading(ask: Ask) -> str:
+    text = f"Ask {ask.id}"
     if ask.seat:
-        heading += f" from {ask.seat}"
+        text += f" from {ask.seat}"
     if ask.row_id:
-        heading += f", row {ask.row_id}"
+        text += f", row {ask.row_id}"
+    return text
+
+
+def _about_ask(rig: Rig, ask: Ask) -> Notification:
     command = "rig asks"
     if ask.options:
         command = f"rig answer {ask.id} {'|'.join(ask.options)[:200]}"
     title = f"{rig.name}: {TITLES[ask.kind.traits.topic]}"
-    text = f"{heading}: {ask.text[:MOST_TEXT]}\n\nRun: {command}"
+    text = f"{heading(ask)}: {ask.text[:MOST_TEXT]}\n\nRun: {command}"
     return Notification(rig.name, f"ask:{ask.id}", title, text, ask_id=ask.id)
 
 

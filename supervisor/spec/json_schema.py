@@ -33,6 +33,7 @@ DESCRIPTIONS = {
     "Team.roles": "Member keys for every member of a role",
     "Team.pods": "Groups of seats",
     "Team.runtimes": "Other agent CLIs",
+    "Notify.answers": "Let a tap on a button of an ntfy notification answer an ask",
     "Land.via": "Merge here, or through pull requests",
     "Land.auto_merge": "Merge a pull request that has passed, rather than wait for you to",
     "Land.required_bots": "Review bots whose verdict a pull request needs",

@@ -221,6 +221,7 @@ class Notify(Section):
     ]
     on: Annotated[list[Topic], BeforeValidator(values.as_list)] = ["ask", "failed", "budget", "quota", "summary"]
     summary_at: Annotated[int, BeforeValidator(values.time_of_day)] = 9 * 60
+    answers: Annotated[bool, Folded] = False
 
 
 class Team(Section):

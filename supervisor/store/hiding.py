@@ -19,7 +19,7 @@ NAMES = frozenset(
         *("base", "branch", "head", "before", "fork", "tests", "locked", "examined", "carried", "merged", "commit"),
         *("offered", "vouched", "saved", "seen", "reminded_of", "excused", "files", "lock", "digest", "cause"),
         *("flow", "stage", "outcome", "exit", "waived", "gate", "priority", "notice", "channel", "purpose", "phase"),
-        *("delegated", "state", "wanted", "hook", "ending", "relaunch", "reminder", "fault"),
+        *("delegated", "state", "wanted", "hook", "ending", "relaunch", "reminder", "fault", "fingerprint", "taps"),
     }
 )
 # A seat or a check is run from these, so their credentials are only sealed.

@@ -24,7 +24,7 @@ from supervisor.store.tables.seats import Launches, Seats, Usages
 if TYPE_CHECKING:
     from supervisor.model.schedules import Schedule
     from supervisor.store.tables.actions import Actions
-    from supervisor.store.tables.background import Jobs, Notifications, Schedules
+    from supervisor.store.tables.background import Buttons, Jobs, Notifications, Schedules
     from supervisor.store.tables.hosts import Files, Hosts, RemoteScreens
     from supervisor.store.tables.missions import MissionBranches, Plans
     from supervisor.store.tables.rooms import Posts, Rooms
@@ -67,6 +67,12 @@ class Store:
         from supervisor.store.tables.background import Notifications
 
         return Notifications(self.database)
+
+    @cached_property
+    def buttons(self) -> "Buttons":
+        from supervisor.store.tables.background import Buttons
+
+        return Buttons(self.database)
 
     @cached_property
     def rooms(self) -> "Rooms":
@@ -135,6 +141,7 @@ class Store:
             self.rooms,
             self.posts,
             self.notifications,
+            self.buttons,
             self.served_requests,
             self.hosts,
             self.plans,

@@ -3,12 +3,13 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from supervisor import runtimes
 from supervisor.github.client import GitHubError
 from supervisor.github.repository import Repository
-from supervisor.host import notifier, secrets
+from supervisor.host import notifier, ntfy, secrets
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.host.sandbox import walls
@@ -17,7 +18,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.settings import Amount, StageKind, Via
 from supervisor.model.text import listed
-from supervisor.rules.notifications import DESKTOP, SHORTEST_TOPIC, public_topic
+from supervisor.rules.notifications import DESKTOP, NTFY, SHORTEST_TOPIC, public_topic
 from supervisor.runtimes import deciders
 from supervisor.runtimes.results import Health
 from supervisor.seats import local_files
@@ -232,6 +233,25 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
                 yield "Whoever guesses your ntfy topic can read it. With `notify: ntfy`, rig makes one that is safe."
         except RigError as error:
             yield f"Nothing can be sent to {destination.partition('://')[0]}: {error}"
+    if rig.rules.notify.answers:
+        yield from _answering(home, env, rig)
+
+
+def _answering(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
+    """Warn if `notify.answers` can have no effect, or if seats can read an address that lets them answer."""
+    with_buttons = []
+    for destination in rig.rules.notify.to:
+        with suppress(RigError):
+            if ntfy.is_address(notifications.address(home, env, destination)):
+                with_buttons.append(destination)
+    if not with_buttons:
+        yield "notify.answers does nothing, since only ntfy has buttons. Add ntfy to notify.to."
+    stored = secrets.read(home.secrets)
+    if any(name not in stored and (name != NTFY or env.get(name)) for name in with_buttons):
+        yield (
+            "Seats can read your ntfy address in the team file or in a variable, and whoever reads that topic can "
+            "answer your asks. Store it with `rig secret set NTFY_URL`, and put that name in notify.to."
+        )
 
 
 def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:

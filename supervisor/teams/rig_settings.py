@@ -53,7 +53,10 @@ def rules(team: Team, git: Git, source: Source, known_trunk: str | None = None) 
     settings |= _protections(team, git)
     settings["heavy"] = Heavy(**team.heavy.model_dump())
     if team.notify:
-        settings["notify"] = Notify(tuple(dict.fromkeys(team.notify.to)), tuple(team.notify.on), team.notify.summary_at)
+        notify = team.notify
+        settings["notify"] = Notify(
+            tuple(dict.fromkeys(notify.to)), tuple(notify.on), notify.summary_at, notify.answers
+        )
     settings["culture"] = _culture(team, git)
     own_prompts = prompts.overrides(git.path)
     flows = _flows(team, prompts.roles(own_prompts))

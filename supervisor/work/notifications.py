@@ -3,10 +3,11 @@
 import hashlib
 import os
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 from supervisor.context import Context
-from supervisor.host import files, notifier, secrets
+from supervisor.host import files, notifier, ntfy, secrets
 from supervisor.host.home import Home
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
@@ -16,8 +17,9 @@ from supervisor.model.notifications import Notification
 from supervisor.model.rigs import Rig
 from supervisor.model.text import clean
 from supervisor.rules import notifications as rules
+from supervisor.rules.buttons import offered
 from supervisor.seats import screening
-from supervisor.work import proofs
+from supervisor.work import buttons, proofs
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 MOST_PICTURES = 4
@@ -114,8 +116,34 @@ def _pictures(context: Context, ask: Ask | None) -> list[str]:
     return []
 
 
+def takes_answers(context: Context, rig: Rig, destination: str) -> bool:
+    """Say whether the user has turned buttons on, and this is a destination that can have them."""
+    if rig.rules.notify.answers and destination in rig.rules.notify.to:
+        with suppress(RigError):
+            return ntfy.is_address(address(context.home, context.env(rig.name), destination))
+    return False
+
+
 def deliver(context: Context, rig: Rig, destination: str) -> None:
     """Send all that is due for one destination. Each counts its own tries, so one that fails delays no other."""
+    store = context.store
+    due = _due(context, rig, destination)
+    about_buttons = []
+    if takes_answers(context, rig, destination):
+        for notification in due:
+            ask = store.asks.get(notification.ask_id)
+            if notification.closes_ask or (ask and offered(ask)):
+                about_buttons.append(notification)
+    # Each needs a message of its own. Past the first few they are silent, for the reason that others are grouped.
+    for position, notification in enumerate(about_buttons):
+        failure = _send_about_buttons(context, rig, notification, is_silent=position >= rules.MOST_SEPARATE)
+        _record(context, rig, [notification], failure)
+    for group in rules.together([notification for notification in due if notification not in about_buttons]):
+        _record(context, rig, group, _send_group(context, rig, group))
+
+
+def _due(context: Context, rig: Rig, destination: str) -> list[Notification]:
+    """List what is to be sent now, and drop what is stale."""
     store = context.store
     now = time.time()
     due = []
@@ -127,18 +155,52 @@ def deliver(context: Context, rig: Rig, destination: str) -> None:
                 store.notifications.update(notification, next_at=None)
             elif (notification.next_at or 0) <= now:
                 due.append(notification)
-    for group in rules.together(due):
-        is_text_only = len(group) > 1 or group[0].tries >= rules.TRIES_WITH_FILES
-        attached = [] if is_text_only else _pictures(context, store.asks.get(group[0].ask_id))
-        title, text = (clean(screening.without_secrets(context, rig, store.mask(part))) for part in rules.words(group))
-        failure = send(context.home, context.env(rig.name), destination, title, text, *attached)
-        with store.transaction():
-            for notification in group:
-                if failure:
-                    _retry_later(context, rig, notification, failure)
-                else:
-                    store.notifications.update(notification, next_at=None, last_error="")
-                    store.log("notification.sent", rig, to=destination, cause=notification.cause)
+    return due
+
+
+def _words(context: Context, rig: Rig, group: Sequence[Notification]) -> list[str]:
+    return [clean(screening.without_secrets(context, rig, context.store.mask(part))) for part in rules.words(group)]
+
+
+def _send_group(context: Context, rig: Rig, group: Sequence[Notification]) -> str | None:
+    is_text_only = len(group) > 1 or group[0].tries >= rules.TRIES_WITH_FILES
+    attached = [] if is_text_only else _pictures(context, context.store.asks.get(group[0].ask_id))
+    return send(context.home, context.env(rig.name), group[0].destination, *_words(context, rig, group), *attached)
+
+
+def _send_about_buttons(context: Context, rig: Rig, notification: Notification, *, is_silent: bool) -> str | None:
+    """Send an ask with its buttons, or the notice that they are closed. Return what went wrong, or None."""
+    env = context.env(rig.name)
+    try:
+        url = address(context.home, env, notification.destination)
+        if notification.closes_ask:
+            buttons.send_closing(rig, url, env, notification.closes_ask, *_words(context, rig, [notification]))
+            return None
+        obstacle = buttons.obstacle(url, env)
+        if obstacle:
+            text = f"{notification.text}\n\nThis has no buttons, because {obstacle}"
+            return _send_group(context, rig, [notification._replace(text=text)])
+        ask = context.store.asks.get(notification.ask_id)
+        if not ask or not offered(ask):  # It has just been settled.
+            return None
+        buttons.send(context, rig, url, notification, ask, is_silent=is_silent)
+    except RigError as error:
+        return str(error)
+    pictures = _pictures(context, ask)
+    if pictures:  # The ask has arrived, so it is not sent again for their sake.
+        send(context.home, env, notification.destination, notification.title, f"For ask {ask.id}", *pictures)
+    return None
+
+
+def _record(context: Context, rig: Rig, group: Sequence[Notification], failure: str | None) -> None:
+    store = context.store
+    with store.transaction():
+        for notification in group:
+            if failure:
+                _retry_later(context, rig, notification, failure)
+            else:
+                store.notifications.update(notification, next_at=None, last_error="")
+                store.log("notification.sent", rig, to=notification.destination, cause=notification.cause)
 
 
 def _retry_later(context: Context, rig: Rig, notification: Notification, failure: str) -> None:

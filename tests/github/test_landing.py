@@ -103,7 +103,9 @@ def test_a_row_is_opened_comes_back_red_is_fixed_and_is_merged_at_its_head(desk,
     assert hub.git("rev-parse", f"{row.landing.merged}^{{tree}}") == team.desk.world.git(
         "rev-parse", f"{row.landing.checked}^{{tree}}"
     )
-    assert "Rig-Reviewer: dev-reviewer@shop" in hub.git("log", "-1", "--format=%B", "main")
+    message = hub.git("log", "-1", "--format=%B", "main")
+    assert message.startswith("Total, fixes the issue #9 (#1)\n")
+    assert all(words in message for words in ("adds up; closes the issue #9", "> Saw to it", "Rig-Reviewer: dev-rev"))
     assert (len(hub.pulls), len(pull["comments"]), team.gate(1)) == (1, 1, "pass")
 
 

@@ -1,9 +1,9 @@
-"""Queries about what goes on beside the rows: schedules, heavy jobs and notifications."""
+"""Queries about what goes on beside the rows: schedules, heavy jobs, notifications and their buttons."""
 
 from typing import Unpack
 
 from supervisor.model.jobs import Job, JobChanges
-from supervisor.model.notifications import Notification, NotificationChanges
+from supervisor.model.notifications import Button, ButtonChanges, Notification, NotificationChanges
 from supervisor.model.schedules import Schedule, ScheduleChanges
 from supervisor.store.tables.base import Table
 from supervisor.store.tables.layout import Layout
@@ -44,3 +44,17 @@ class Notifications(Table[Notification]):
 
     def find(self, rig: str, destination: str, cause: str) -> Notification | None:
         return self.first("rig = ? AND destination = ? AND cause = ?", rig, destination, cause)
+
+
+class Buttons(Table[Button]):
+    name = "buttons"
+    layout = Layout(Button)
+
+    def update(self, button: Button, **changes: Unpack[ButtonChanges]) -> Button:
+        return self._update(button, changes)
+
+    def live(self) -> list[Button]:
+        return self.recall("is_live ORDER BY id")
+
+    def sent_to(self, rig: str, destination: str) -> list[Button]:
+        return self.where("rig = ? AND destination = ? ORDER BY id", rig, destination)
