@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -83,11 +82,11 @@ def _from_root(path: str) -> str:
 def _show(rows: Sequence[RowDiffView], *, with_headings: bool, stat: bool) -> None:
     pager = None
     colours: Mapping[str, str] = {}
-    if sys.stdout.isatty() and not os.environ.get("RIG_LAUNCH_ID"):  # A pager would keep an agent waiting.
+    if output.may_page():
         row = session().store.rows.get(rows[0]["row"])
         assert row
         git = Git(session().context.rig(row.rig).repo)
-        pager = paging.pager(git)
+        pager = paging.pager_for_diffs(git)
         colours = paging.colours(git) if output.fancy() else {}
     sections = []
     for view in rows:

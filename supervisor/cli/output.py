@@ -38,6 +38,11 @@ def fancy() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def may_page() -> bool:
+    """Return whether output may go through a pager. One would keep an agent waiting."""
+    return sys.stdout.isatty() and not os.environ.get("RIG_LAUNCH_ID")
+
+
 def interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
 

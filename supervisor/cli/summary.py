@@ -8,6 +8,7 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
+from supervisor.host.git import paging
 from supervisor.model.errors import BadInput, StoreError
 from supervisor.model.text import clean
 from supervisor.ops import summary as operations
@@ -43,12 +44,8 @@ def summary(since: str | None, markdown: bool, brief: bool, is_read: bool, rig: 
         output.print_json(teams)
     elif not teams:
         output.say("No team is up, and nothing needs you.")
-    elif markdown:
-        output.say("\n\n".join(printing.as_markdown(outline(team)) for team in teams))
-    elif output.fancy() and not brief:
-        _show_on_terminal([outline(team) for team in teams])
     else:
-        output.say("\n\n".join(team["text"] for team in teams))
+        _show("\n\n".join(_laid_out(outline(team, brief=brief), markdown) for team in teams))
 
 
 def _note_look(teams: list[SummaryView], is_read: bool) -> None:
@@ -60,16 +57,18 @@ def _note_look(teams: list[SummaryView], is_read: bool) -> None:
         output.note(f"This look was not recorded. {error}")
 
 
-def _show_on_terminal(outlines: list[Outline]) -> None:
-    size = shutil.get_terminal_size()
-    lines: list[str] = []
-    for one in outlines:
-        lines += ["", *_lines(one, min(size.columns, WIDEST))]
-    text = "\n".join(lines[1:])
-    if len(lines) > size.lines:  # Or what needs the user would scroll away.
-        click.echo_via_pager(text)
-    else:
-        click.echo(text)
+def _laid_out(one: Outline, markdown: bool) -> str:
+    if markdown:
+        return printing.as_markdown(one)
+    if not output.may_page():
+        return printing.as_text(one)
+    text = "\n".join(_lines(one, min(shutil.get_terminal_size().columns, WIDEST)))
+    return text if output.fancy() else click.unstyle(text)
+
+
+def _show(text: str) -> None:
+    """Print through the pager that `git log` would use. Without one, what needs the user would scroll away."""
+    paging.page(paging.pager() if output.may_page() else None, f"{text}\n".encode(errors="replace"))
 
 
 def _lines(one: Outline, width: int) -> Iterator[str]:

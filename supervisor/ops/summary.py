@@ -31,7 +31,7 @@ def _summary(session: Session, rig: Rig, since: float | None, brief: bool) -> Su
     if since is None:
         since = looks.start(rig, time.time())
     view = summary_view(session, rig, since, brief=brief)
-    view["text"] = as_text(outline(view), brief=brief)
+    view["text"] = as_text(outline(view, brief=brief))
     return view
 
 

@@ -4,15 +4,19 @@ import re
 import time
 from collections import Counter
 
+import click
 import pytest
 from markdown_it import MarkdownIt
 
+from supervisor.inbox.asks import raise_ask
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput
 from supervisor.model.rigs import Looked
 from supervisor.ops import reverts, rows, stages, summary
 from supervisor.rules import looks
 from supervisor.views.summary import gathering
-from supervisor.views.summary.outline import outline
+from supervisor.views.summary.outline import FEW, outline
 from supervisor.views.summary.printing import as_markdown
 from tests.support import weekend
 from tests.support.missions import Mission
@@ -178,3 +182,26 @@ def test_the_terminal_the_api_and_the_board_give_the_same(desk, world):
         assert text in re.sub("<[^>]*>", "", page)
     assert page.index("Should saved cards") < page.index("Blue or green")
     assert page.index(f'id="row-{left["root"]}"') < page.index(f'id="row-{left["slow"]}"')
+
+
+@pytest.mark.slow
+def test_every_form_goes_through_gits_pager_and_a_brief_one_is_short_in_each(desk, world):
+    team = desk()
+    for number in range(FEW + 2):
+        raise_ask(team.store, Ask("shop", AskKind.QUESTION, f"Question {number}?"))
+    paged = world.root / "paged"
+    world.git("config", "--global", "core.pager", f"cat >{paged}")
+
+    def through_pager(variables, options):
+        paged.write_text("")
+        name = f"user{len(world.tmux('ls', status=None).splitlines())}"
+        screen = world.terminal(name, f"cd /; {variables} {world.rig_program} summary {options}; echo Ended")
+        until(lambda: "Ended" in screen())
+        return paged.read_text()
+
+    coloured = through_pager("", "")
+    assert ("\x1b[" in coloured, f"Question {FEW + 1}?" in coloured) == (True, True)
+    assert through_pager("NO_COLOR=1", "") == click.unstyle(coloured)
+    for options in ("--brief", "--brief --markdown"):
+        assert "And 2 more" in through_pager("", options)
+    assert through_pager("", "--json") == ""

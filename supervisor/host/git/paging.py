@@ -1,32 +1,48 @@
-"""The user's pager and colours, as `git diff` would use them."""
+"""The user's pager and colours, as git would use them."""
 
 import os
 import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from supervisor.host.git.repository import Git
+from supervisor.host import programs
+
+if TYPE_CHECKING:  # GitPython is slow to load, and only a diff needs it.
+    from supervisor.host.git.repository import Git
 
 # Each of git's `color.diff.*` settings that rig uses, and its default.
 COLOURS = {"meta": "bold", "frag": "cyan", "old": "red", "new": "green", "commit": "yellow"}
 PAGER_DEFAULTS = {"LESS": "FRX", "LV": "-c"}
 
 
-def colours(git: Git) -> dict[str, str]:
+def colours(git: "Git") -> dict[str, str]:
     """Return the sequence that begins each colour on a terminal. There are none if the user has turned them off."""
     if git.run("config", "--get-colorbool", "color.diff", "true") != "true":
         return {}
     return {slot: git.run("config", "--get-color", f"color.diff.{slot}", default) for slot, default in COLOURS.items()}
 
 
-def pager(git: Git) -> str | None:
+def pager(folder: Path | None = None) -> str | None:
+    """Return the command of the pager that git would use in a folder, if there is one. It need not be a checkout."""
+    try:
+        return _unless_off(programs.run(["git", "var", "GIT_PAGER"], seconds=10, cwd=folder).output.strip())
+    except OSError:  # A machine that only calls a team elsewhere may have no git.
+        return None
+
+
+def pager_for_diffs(git: "Git") -> str | None:
     """Return the command of the pager for diffs, if there is one. `pager.diff` is a yes, a no or a command."""
     status, wanted, _ = git.call("config", "--type=bool", "pager.diff")
     if wanted == "false":
         return None
     own = git.configured("pager.diff") if status and "GIT_PAGER" not in os.environ else None
-    command = own or git.call("var", "GIT_PAGER").output
+    return _unless_off(own) if own else pager(git.path)
+
+
+def _unless_off(command: str) -> str | None:
     return None if command in ("", "cat") else command
 
 

@@ -73,18 +73,29 @@ class Outline(NamedTuple):
         return [section for section in every if section.entries]
 
 
-def outline(view: SummaryView) -> Outline:
+def outline(view: SummaryView, *, brief: bool = False) -> Outline:
+    """Put a summary into words. A `brief` one has only the start of each section."""
     since = datetime.fromisoformat(view["since"]).astimezone()
+    asks = Section("Needs you", [_ask(ask) for ask in view["asks"]])
+    sections = [asks, _stuck(view), _second_look(view), _left(view), *_landed(view)]
+    needs_you, stuck, second_look, left, *landed = map(_start_of, sections) if brief else sections
     return Outline(
         view["rig"],
         f"{since:%a} {since.day} {since:%b %H:%M %Z}",
         [_counts(view), _finished(view), f"Cost: {view['spent']['text']}."],
-        Section("Needs you", [_ask(ask) for ask in view["asks"]]),
-        _stuck(view),
-        _second_look(view),
-        _left(view),
-        _landed(view),
+        needs_you,
+        stuck,
+        second_look,
+        left,
+        landed,
     )
+
+
+def _start_of(section: Section) -> Section:
+    more = len(section.entries) - FEW
+    if more <= 0:
+        return section
+    return section._replace(entries=[*section.entries[:FEW], Entry(f"And {more} more. See: rig summary")])
 
 
 def _counts(view: SummaryView) -> str:

@@ -3,23 +3,20 @@
 import re
 
 from supervisor.model.text import clean
-from supervisor.views.summary.outline import FEW, Entry, Outline, Section
+from supervisor.views.summary.outline import Entry, Outline, Section
 
 # Whatever could begin a link, an image, a tag, an emphasis, a formula or a mention.
 MARKUP = r"[\\`*\[\]<>&~|@$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
 
 
-def as_text(outline: Outline, *, brief: bool = False) -> str:
-    """Lay a summary out for a pipe or a notification. A `brief` one has only the start of each section."""
+def as_text(outline: Outline) -> str:
+    """Lay a summary out for a pipe or a notification."""
     lines = [outline.title, *outline.headline]
     for section in outline.sections:
-        shown = section.entries[:FEW] if brief else section.entries
         lines += ["", heading(section)]
-        for entry in shown:
+        for entry in section.entries:
             lines.append(f"  {title(entry)}")
             lines += [f"      {detail.label}: {detail.text}" for detail in entry.details]
-        if len(shown) < len(section.entries):
-            lines.append(f"  And {len(section.entries) - len(shown)} more. See: rig summary")
     return clean("\n".join(lines))
 
 
