@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from supervisor.model.events import Event
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import Row
-from supervisor.model.seats import Ending, SeatState
+from supervisor.model.seats import Ending, LaunchCause, SeatState
 from supervisor.model.text import iso
 from supervisor.rules import timings
 from supervisor.session import Session
@@ -60,7 +60,7 @@ ROUTINE = {
     "message.typed": "message {message} was typed into {who}",
     "message.delivered": "{who} has message {message}",
     "proof.added": "{row}: a {kind} verdict, {verdict}",
-    "seat.launched": "{who} was launched: {cause}",
+    "seat.launched": "{who} was launched {why}",
     "seat.exited": "{who} exited: {ending}",
     "seat.added": "{who} joined the team",
     "seat.stopping": "{who} was told to stop",
@@ -69,6 +69,17 @@ ROUTINE = {
 }
 # These would crowd all else out of a seat's history.
 EVERY_TURN = ("seat.idle", "seat.working", "message.queued", "message.typed", "message.delivered")
+LAUNCHED = {
+    LaunchCause.ASKED: "on request",
+    LaunchCause.CHANGED: "with its new settings",
+    LaunchCause.RESTART: "again, after it died",
+    LaunchCause.STUCK: "again, after it was stuck",
+    LaunchCause.LIMIT: "again, after a limit",
+    LaunchCause.IDLE: "again, after a long idle time",
+    LaunchCause.WOKEN: "from its sleep",
+    LaunchCause.RELAY: "again, with a fresh conversation",
+    LaunchCause.SWITCH: "again, in another conversation",
+}
 ENDINGS = {
     Ending.STOPPED: ("plain", "was stopped"),
     Ending.CRASHED: ("bad", "crashed"),
@@ -201,6 +212,8 @@ def _template_values(session: Session, event: Event) -> Mapping[str, object]:
     done = session.store.rows.get(event.row_id) if event.type == "row.done" else None
     if done:
         values["summary"] = done.summary
+    if event.type == "seat.launched":
+        values["why"] = LAUNCHED.get(event.data["cause"], f"({event.data['cause']})")
     details = " ".join(f"{key}={value}" for key, value in event.data.items() if value not in (None, "", []))
     values.setdefault("what", event.type)
     values.update(rest=details[:300], verdict="pass" if event.data.get("passed") else "fail")

@@ -449,6 +449,7 @@ def test_a_real_seat_is_messaged_watched_stopped_and_started(page, world, served
     crash = page.locator("#history li", has_text="crashed")
     crash.get_by_text("Its last output").click()
     expect(crash.locator("pre")).to_contain_text("ask:")
+    expect(page.locator("#history")).to_contain_text("was launched again, after it died")
 
 
 def rows_of(tty):
