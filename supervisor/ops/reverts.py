@@ -55,7 +55,7 @@ def revert(
     """
     team, mission = _rig_and_mission(session, numbers, mission, rig)
     session.require_lead_or_human(team, "revert a row")
-    why = accept(reason, "reason", limit=MAX_REASON) if reason else "no reason was given"
+    why = accept(reason, "reason", limit=MAX_REASON) if reason else ""
     plan = _plan(session, team, numbers, mission)
     refusal = _refusal(plan, numbers)
     if refusal:
@@ -154,7 +154,7 @@ def _commit(session: Session, plan: Plan, why: str) -> str:
     head = plan.tip
     for step in plan.steps:
         subject = f"Revert row {step.row.id}: {publishable(step.row.summary)}"
-        message = f"{subject}\n\n{commit_messages.quote(publishable(why))}"
+        message = f"{subject}\n\n{commit_messages.quote(publishable(why))}" if why else subject
         head = spans.commit_tree(git, step.tree, head, message)
     return head
 
@@ -207,12 +207,14 @@ def _body(session: Session, plan: Plan, why: str) -> str:
     git = Git(plan.rig.repo)
     if len(plan.steps) == 1:
         (step,) = plan.steps
-        body = f"Take row {step.row.id}, which landed as {_commits(git, step)}, back out. {session.actor} says: {why}"
+        body = f"Take row {step.row.id}, which landed as {_commits(git, step)}, back out."
     else:
         lines = [
             f"- Row {step.row.id} ({step.row.summary}), which landed as {_commits(git, step)}" for step in plan.steps
         ]
-        body = "\n".join(["Take all of these back out, in this order:", "", *lines, "", f"{session.actor} says: {why}"])
+        body = "\n".join(["Take all of these back out, in this order:", "", *lines])
+    if why:
+        body += f"\n\n{session.actor if session.caller else 'The user'} says: {why}"
     if plan.conflicts:
         body += f"\n\n`git revert` conflicts in {listed(plan.conflicts)}. Keep what has landed since."
     return body

@@ -129,7 +129,7 @@ def _authors_account(row: Row, assignments: Sequence[Assignment]) -> Iterator[_P
 def _verdicts(row: Row, proofs: Sequence[Proof]) -> Iterator[_Passage]:
     """Yield each judge's last word on the commit that lands. A rejection that was overridden is one too."""
     reviews = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
-    kinds = {*reviews, ProofKind.APPROVAL, ProofKind.GITHUB_REVIEW, ProofKind.OVERRIDE}
+    kinds = {*reviews, ProofKind.APPROVAL, ProofKind.GITHUB_REVIEW, ProofKind.OVERRIDE, ProofKind.TRUNK_TESTS}
     on_head = [proof for proof in proofs if proof.commit == row.head and proof.kind in kinds]
     latest = {
         (proof.kind, proof.by, proof.code if proof.kind == ProofKind.OVERRIDE else None): proof for proof in on_head
@@ -137,6 +137,8 @@ def _verdicts(row: Row, proofs: Sequence[Proof]) -> Iterator[_Passage]:
     for proof in latest.values():
         if proof.kind == ProofKind.OVERRIDE:
             did = f"waived the {proof.code} gate for {proof.commit[:12]}"
+        elif proof.kind == ProofKind.TRUNK_TESTS:
+            did = f"{'accepted' if proof.passed else 'refused'} what {proof.commit[:12]} does to the trunk's tests"
         else:
             did = f"{'approved' if proof.passed else 'rejected'} {proof.commit[:12]} ({proof.kind})"
         yield _Passage(f"{quoting.named(_name(proof.by))} {did}{':' if proof.summary else '.'}", proof.summary)

@@ -38,11 +38,14 @@ def test_rows_go_out_latest_first_as_one_row_and_count_as_reverted_only_once_tha
     team.approve(undo["id"])
     team.settle()
     assert [world.on_trunk(name) for name in "abc"] == [None, None, "c"]
+    message = world.git("log", "-1", "--format=%B", "main")
+    assert ("The user accepted what" in message, "says:" in message) == (True, False)
     shown = [rows.show(team.human, number)["reverted_by"] for number in (first, second, kept)]
     assert shown == [undo["id"], undo["id"], None]
     assert [row.id for row in team.store.rows.reverts_of(team.row(first))] == [called_off, undo["id"]]
 
-    again = reverts.revert(team.human, [first, kept])
+    again = reverts.revert(team.human, [first, kept], "It is too slow")
+    assert team.row(again["id"]).body.endswith("back out.\n\nThe user says: It is too slow")
     assert (again["reverts"], again["left_out"][0]["text"]) == ([kept], f"is already reverted, by row {undo['id']}")
     with pytest.raises(RigError, match=f"would put row {first} back"):
         reverts.revert(team.human, [first, undo["id"]])
