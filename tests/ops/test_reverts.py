@@ -30,7 +30,8 @@ def test_rows_go_out_latest_first_as_one_row_and_count_as_reverted_only_once_tha
     assert rows.show(team.human, first)["open_revert"] == called_off
     rows.cancel(team.human, called_off)
     assert "was made to revert" in user.run(f"queue show {called_off}")
-    assert "revert" not in user.run(f"queue show {first}")
+    told = user.run(f"queue show {first}")
+    assert ("reverted by" in told, f"row {called_off} never landed" in told) == (False, True)
 
     undo = user.json(f"revert {second} {first} {second}")
     assert (undo["reverts"], undo["stage"], team.row(first).reverted_by) == ([first, second], "review", None)
