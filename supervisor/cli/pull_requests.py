@@ -13,7 +13,7 @@ numbered = click.argument("number", type=github_number, metavar="NUMBER")
 
 @click.group()
 def pr() -> None:
-    """Follow pull requests on GitHub.
+    """Follow pull requests on GitHub, Gitea or Forgejo.
 
     Example: rig pr watch 42
     """
@@ -96,7 +96,7 @@ def status(number: int, rig: str | None, as_json: bool) -> None:
 def stop(number: int, rig: str | None, as_json: bool) -> None:
     """Stop watching a pull request.
 
-    Its row is cancelled. Nothing changes on GitHub.
+    Its row is cancelled. Nothing changes on the forge.
 
     Example: rig pr stop 42
     """

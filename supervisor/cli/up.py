@@ -109,7 +109,7 @@ def _repository_settings(team: TeamView) -> dict[str, str]:
 
 
 def _landing(team: TeamView) -> str:
-    if team["via"] == "github":
+    if team["via"] != "local":
         return f"pull requests on {team['push']}, merged by {'rig' if team['auto_merge'] else 'you'}"
     how = "squashed" if team["strategy"] == "squash" else "merge commits"
     return f"{how}, pushed to {team['push']}" if team["push"] else how

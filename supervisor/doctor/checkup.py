@@ -11,12 +11,13 @@ from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.doctor import agent_trial, guard_check, machine
 from supervisor.doctor.finding import Finding, Status, from_error
+from supervisor.forge import readiness
 from supervisor.host import daemon, shell, tmux
 from supervisor.host.git import checkouts, locate, signing
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, explain
-from supervisor.model.rigs import RigState
+from supervisor.model.rigs import RigKind, RigState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec
 from supervisor.opening import open_context
@@ -42,6 +43,8 @@ def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) ->
         caller = calling_seat(context)
         findings += machine.examine(context, by_user=not caller)
         findings += guard_check.prove(context, send=canaries and not caller)
+        if not caller:
+            findings += _forges(context)
         if notify:
             findings += _send_test_notifications(Session(context, caller, folder))
         else:
@@ -149,6 +152,22 @@ def _store(home: Home) -> Iterator[Finding]:
         yield Finding("supervisor", Status.OK, f"running as process {pid}")
     elif any(rig.state != RigState.DOWN for rig in rigs):
         yield Finding("supervisor", Status.PROBLEM, "down, though a rig is up", "rig supervisor start")
+
+
+def _forges(context: Context) -> Iterator[Finding]:
+    """Check again what `rig up` checked of each forge, since tokens expire and settings change."""
+    for rig in context.store.rigs.all(RigKind.TEAM):
+        if not rig.rules.via.is_forge or rig.state == RigState.DOWN or not context.has_clone(rig):
+            continue
+        try:
+            warnings = readiness.examine(context.home, context.env(rig.name), rig)
+        except RigError as error:
+            yield from_error("forge", Status.PROBLEM, f"{rig.name}: {error}")
+            continue
+        for warning in warnings:
+            yield Finding("forge", Status.WARNING, f"{rig.name}: {warning}")
+        if not warnings:
+            yield Finding("forge", Status.OK, f"{rig.name} can land pull requests on {rig.rules.via.label}")
 
 
 def _delayed_notifications(context: Context) -> Iterator[Finding]:

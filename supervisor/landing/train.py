@@ -4,12 +4,14 @@ If the check fails, bisection finds the first row that breaks it. Each step look
 supervisor killed at any point carries on without losing a row or landing one twice.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from supervisor.context import Context
 from supervisor.host.git import merging
+from supervisor.host.git.pushing import CommitsRefused
 from supervisor.host.git.runner import GitError
 from supervisor.landing import broken_trunk, examiner, flakiness, gates, no_check, scripted_rows
 from supervisor.landing import evidence as gathering
@@ -24,7 +26,7 @@ from supervisor.model.rigs import BrokenTrunk, RigState
 from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import Strategy
 from supervisor.model.text import listed
-from supervisor.rules import gate
+from supervisor.rules import gate, quoting
 from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gates.evidence import Evidence, Gate
 from supervisor.rules.transitions import Move
@@ -210,12 +212,13 @@ class Train:
                 self.store.rows.update(row, merged=merged, checked=None)
         return merged
 
-    def message(self, row: Row) -> str:
-        """Return the message of the row's merge."""
+    def message(self, row: Row, strategy: Strategy | None = None) -> str:
+        """Return the message of the row's merge. Give a `strategy` if it is not the team's."""
         assert row.head
         base = self.trunk.base
         check = self.checker.recipe(row.head, base).check or self.checker.recipe(self.tip, base).check
-        return commit_messages.of_landing(self.context, self.rig, row, check)
+        rules = self.rig.rules._replace(strategy=strategy or self.rig.rules.strategy)
+        return commit_messages.of_landing(self.context, self.rig._replace(rules=rules), row, check)
 
     def _refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
         """Record that the row cannot be merged, and send it back."""
@@ -367,6 +370,13 @@ class Train:
                 self.require_open_gates(entry)
         try:
             moved = self.trunk.advance(self.tip, commit)
+        except CommitsRefused as refusal:
+            self._unseal_unless_landed(batch)
+            if count == 1:
+                self.return_refused(batch[0].row, refusal)
+            elif self.check(1).passed:  # One at a time, they show whose commits it was.
+                self.land(1)
+            return False
         except GitError:
             self._unseal_unless_landed(batch)
             raise
@@ -383,6 +393,12 @@ class Train:
                 "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[entry.row.id for entry in batch]
             )
         return True
+
+    def return_refused(self, row: Row, refusal: CommitsRefused) -> None:
+        """Send back a row whose commits the remote refuses. The link that would let them through is left out."""
+        words = quoting.quoted(re.sub(r"\S*unblock-secret\S*", "", refusal.words))
+        advice = "A later commit that undoes it is not enough: rewrite the commits that have it. Do not push."
+        self._refuse(row, row.head or "", f"The remote refuses its commits. {advice}\n{words}", "refused")
 
     def require_open_gates(self, entry: BatchEntry, apart_from: GateName | None = None) -> list[Gate]:
         """Evaluate a row's gates again and return them. Raise Interrupted if it may no longer land."""

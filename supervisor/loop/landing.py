@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from supervisor.context import Context
-from supervisor.github import polling
-from supervisor.github.client import Limited
-from supervisor.github.lander import PullRequestLander
+from supervisor.forge import polling
+from supervisor.forge.interface import Limited
+from supervisor.forge.lander import PullRequestLander
 from supervisor.host.git import locate
 from supervisor.landing import broken_trunk, locked_tests, no_check
 from supervisor.landing.checker import Checker
@@ -19,9 +19,9 @@ from supervisor.model.errors import Interrupted
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.rows import Row, RowState
-from supervisor.model.settings import StageKind, Via
+from supervisor.model.settings import StageKind
 from supervisor.rules import checks, submitted
-from supervisor.rules.pull_requests import on_github
+from supervisor.rules.pull_requests import on_forge
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection, workspace
 from supervisor.seats.failures import Task
@@ -41,19 +41,19 @@ class Landings:
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], busy: set[str]) -> None:
         """Start the repository's next job if it is free, and say why the other rows wait."""
-        uses_github = rig.rules.via == Via.GITHUB
+        uses_forge = rig.rules.via.is_forge
         waiting = [row for row in rows if _waits_to_land(context, rig, row)]
-        github_pause = self.pulls.account.pause if uses_github else ""
+        forge_pause = self.pulls.accounts[rig.rules.via].pause if uses_forge else ""
         no_check.release(context.store, rig, rows)
         if rig.state == RigState.UP:
             if rig.repo not in busy:
                 self._look_at_trunk(rig, busy)
             if rig.repo not in busy:
-                self._start_next_job(rig, rows, [] if github_pause else waiting, busy)
-            if uses_github:
+                self._start_next_job(rig, rows, [] if forge_pause else waiting, busy)
+            if uses_forge:
                 self.pulls.sweep(context, rig, rows, busy)
         for row in waiting:
-            reason = github_pause or _why_waiting(rig, row)
+            reason = forge_pause or _why_waiting(rig, row)
             if row.state == RowState.QUEUED and row.reason != reason:
                 context.store.rows.explain(row, reason)
 
@@ -184,12 +184,14 @@ class Landings:
                 _requeue_if_left_behind(context, row)
 
     def _make_train(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> Train:
-        if rig.rules.via == Via.GITHUB and not any(row.on_mission_branch for row in rows):
-            return PullRequestLander(context, rig.name, base, self.workers.running, account=self.pulls.account)
+        if rig.rules.via.is_forge and not any(row.on_mission_branch for row in rows):
+            return PullRequestLander(
+                context, rig.name, base, self.workers.running, account=self.pulls.accounts[rig.rules.via]
+            )
         return Train(context, rig.name, base, self.workers.running)
 
     def _retry_later(self, context: Context, row: Row, error: Exception) -> None:
-        if isinstance(error, Limited):  # GitHub's rate limit passes without the user.
+        if isinstance(error, Limited):  # A forge's rate limit passes without the user.
             error = Interrupted()
         row_errors.retry_later(self.workers, context, row, error, RETRY_AFTER)
 
@@ -200,11 +202,11 @@ def _waits_to_land(context: Context, rig: Rig, row: Row) -> bool:
         return False
     if row.hold or draft_rows.is_request_pending(context.store, row):
         return False
-    return not (rig.rules.via == Via.GITHUB and on_github(row))
+    return not (rig.rules.via.is_forge and on_forge(row))
 
 
 def _lands_locally(rig: Rig, row: Row) -> bool:
-    return rig.rules.via != Via.GITHUB or row.on_mission_branch
+    return not rig.rules.via.is_forge or row.on_mission_branch
 
 
 def _why_waiting(rig: Rig, row: Row) -> str:

@@ -13,7 +13,7 @@ from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.rules.pull_requests import on_github
+from supervisor.rules.pull_requests import on_forge
 from supervisor.seats.failures import Task
 from supervisor.work import branch_renames, mission_rows
 from supervisor.workers import Workers
@@ -95,5 +95,5 @@ def _stamp(rig: Rig, branch: MissionBranch, rows: Sequence[Row]) -> object:
 
 
 def _wants_train(row: Row) -> bool:
-    is_stopped = row.hold or row.problems.last_error or on_github(row)
+    is_stopped = row.hold or row.problems.last_error or on_forge(row)
     return row.current_stage.kind == StageKind.LAND and row.state == RowState.QUEUED and not is_stopped

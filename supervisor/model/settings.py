@@ -19,6 +19,16 @@ class Via(StrEnum):
 
     LOCAL = "local"  # In the user's repository.
     GITHUB = "github"  # Through pull requests.
+    GITEA = "gitea"  # The same, on Gitea or Forgejo.
+
+    @property
+    def is_forge(self) -> bool:
+        return self != Via.LOCAL
+
+    @property
+    def label(self) -> str:
+        """What a sentence calls the forge."""
+        return {Via.GITHUB: "GitHub", Via.GITEA: "Gitea"}.get(self, "the forge")
 
 
 class Strategy(StrEnum):
@@ -125,6 +135,7 @@ class RigSettings(NamedTuple):
     lost_after: float = 300
     checkpoint_every: float = 120
     via: Via = Via.LOCAL
+    server: str = ""  # Gitea's address, where the remote's URL does not tell it.
     auto_merge: bool = False
     required_bots: tuple[str, ...] = ()
     batch: int = 8

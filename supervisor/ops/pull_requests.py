@@ -1,23 +1,22 @@
-"""Pull requests and issues on GitHub, as rows."""
+"""Pull requests and issues on a forge, as rows."""
 
 import time
 from collections.abc import Sequence
 
-from supervisor.github import tracker
-from supervisor.github.client import GitHubError
-from supervisor.github.repository import Repository
+from supervisor.forge import tracker
+from supervisor.forge.connecting import forge_of
+from supervisor.forge.interface import Forge, ForgeError, NotAnIssue
 from supervisor.host.git.repository import Git
 from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput, NotFound, RigError
+from supervisor.model.forge import Issue, IssueState, PullRequest, PullState
 from supervisor.model.names import SHEPHERD
 from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import Pull, Row, RowState
-from supervisor.model.settings import Via
 from supervisor.model.text import iso
 from supervisor.ops import OpenTo, operation, rows
-from supervisor.rules import flows, quoting
-from supervisor.rules.pull_requests import Issue, PullRequest
+from supervisor.rules import flows, objections, quoting
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.spec import prompts
@@ -35,23 +34,24 @@ def _summary_of(what: str, source: Issue | PullRequest) -> str:
     return f'{what.capitalize()} #{source.number}: "{quoting.named(source.title, 200)}"'
 
 
-def _body_of(rig: Rig, what: str, source: Issue | PullRequest) -> str:
+def _body_of(rig: Rig, forge: Forge, what: str, source: Issue | PullRequest) -> str:
     quotation = quoting.quoted(f"{source.title}\n\n{quoting.visible(source.body)}", quoting.MOST_BODY)
-    return prompts.compose(rig, "github/source", {"what": what, "source": source, "quotation": quotation})
+    values = {"what": what, "source": source, "quotation": quotation, "forge": forge.via.label}
+    return prompts.compose(rig, "github/source", values)
 
 
-def _watchable(repository: Repository, rig: Rig, number: int) -> PullRequest:
+def _watchable(forge: Forge, rig: Rig, number: int) -> PullRequest:
     """Fetch a pull request, and refuse one that rig cannot take on."""
     try:
-        request = repository.pull(number)
-    except GitHubError as error:
+        request = forge.pull(number)
+    except ForgeError as error:
         if error.code != 404:
             raise
         advice = f"If it is an issue: rig queue import --github {number}"
-        raise NotFound(f"{repository.name} has no pull request #{number}. {advice}") from None
-    if request.state != "open":
+        raise NotFound(f"{forge.name} has no pull request #{number}. {advice}") from None
+    if request.state != PullState.OPEN:
         raise RigError(f"Pull request #{number} is {request.state}, so there is nothing to watch.")
-    if request.fork is None and (request.branch == rig.rules.trunk or repository.is_protected(request.branch)):
+    if request.fork is None and (request.branch == rig.rules.trunk or forge.is_protected(request.branch)):
         raise RigError(
             f"Fixes would be pushed straight to {request.branch}, which is the trunk or is protected. Use rows."
         )
@@ -67,18 +67,20 @@ def watch(session: Session, number: int, rig: str | None) -> PullRequestView:
 
     store = session.store
     team = session.team(rig)
-    if team.rules.via != Via.GITHUB:
-        raise RigError(f"{team.name} lands by itself. Put `land: {{via: github}}` in its team file, then run: rig up")
+    if not team.rules.via.is_forge:
+        raise RigError(
+            f"{team.name} lands by itself. Give its team file `land: {{via: github}}` or gitea, then run: rig up"
+        )
     existing = store.rows.with_pull(team.name, number)
     if existing and not existing.finished:
         return pull_request_view(session, existing)
-    repository = tracker.repository(session.context, team)
+    forge = forge_of(session.context, team)
     git = Git(team.repo)
-    request = _watchable(repository, team, number)
+    request = _watchable(forge, team, number)
     tip = workspace.fresh_tip(team, request.base)
     head = tracker.fetch(team, request)
     now = time.time()
-    seen = _earlier_comments(repository, git, number, head)
+    seen = _earlier_comments(forge, git, number, head)
     build, *rest = flows.from_build(team.rules.flows[usual_flow(team.rules)])
     pull = Pull(number, request.url, request.branch, head, watched=True, shared=True, seen=seen)
     with store.transaction():
@@ -88,14 +90,14 @@ def watch(session: Session, number: int, rig: str | None) -> PullRequestView:
                 store,
                 team,
                 _summary_of("pull request", request),
-                _body_of(team, "pull request", request),
+                _body_of(team, forge, "pull request", request),
                 actor=session.actor,
                 stages=(build._replace(role=SHEPHERD), *rest),
                 stage=rest[0].name,
                 base=request.base,
                 head=head,
                 fork=git.fork_point(tip, head),
-                authors=(f"github:{request.author}",),
+                authors=(f"{forge.via}:{request.author}",),
                 pull=pull._replace(pushed_at=now, changed_at=now, told_at=now),
             )
             branch = free_branch(git, row)
@@ -107,15 +109,15 @@ def watch(session: Session, number: int, rig: str | None) -> PullRequestView:
     return pull_request_view(session, row)
 
 
-def _earlier_comments(repository: Repository, git: Git, number: int, head: str) -> tuple[str, ...]:
-    """List the reviews and comments from before the latest commit, which count as dealt with."""
+def _earlier_comments(forge: Forge, git: Git, number: int, head: str) -> tuple[str, ...]:
+    """List the reviews and comments from before the latest commit, which start no work."""
     committed_at = iso(git.committed_at(head)) or ""
     earlier = []
-    for remark in repository.remarks(number):
+    for remark in forge.remarks(number):
         is_review = bool(remark.state)
         is_earlier = remark.commit != head if is_review else remark.at < committed_at
         if is_earlier:
-            earlier.append(remark.id)
+            earlier.append(objections.plain_key(remark))
     return tuple(earlier)
 
 
@@ -140,7 +142,11 @@ def status(session: Session, number: int, rig: str | None) -> PullRequestView:
 @operation(open_to=OpenTo.SEATS)
 def stop(session: Session, number: int, rig: str | None) -> PullRequestView:
     """Cancel a pull request's row, and leave the pull request as it is."""
-    rows.cancel(session, _row_of(session, number, rig).id)
+    with session.store.transaction():
+        row = _row_of(session, number, rig)
+        if not row.finished:
+            session.store.rows.update(row, pull=row.pull._replace(ours_to_close=False))
+        rows.cancel(session, row.id)
     return status(session, number, rig)
 
 
@@ -151,19 +157,20 @@ def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: boo
     if len(numbers) > MAX_ISSUES:
         raise BadInput(f"Import at most {MAX_ISSUES} issues at a time.")
     team = session.team(rig)
-    repository = tracker.repository(session.context, team)
+    forge = forge_of(session.context, team)
     items = []
     notes = []
     for number in numbers:
         try:
-            issue = repository.issue(number)
-        except GitHubError as error:
+            issue = forge.issue(number)
+        except NotAnIssue as error:
+            raise BadInput(f"{error} Nothing was imported. To take it on: rig pr watch {number}") from None
+        except ForgeError as error:
             raise RigError(f"{error} Nothing was imported.") from None
-        if issue.is_pull_request:
-            raise BadInput(f"#{number} is a pull request. Nothing was imported. To take it on: rig pr watch {number}")
-        if issue.state != "open":
+        if issue.state != IssueState.OPEN:
             notes.append(f"Issue #{number} is {issue.state}.")
-        fields: RowFields = {"summary": _summary_of("issue", issue), "body": _body_of(team, "issue", issue)}
-        key = f"github:{repository.name.lower()}#{number}"
-        items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason="it comes from an issue on GitHub"))
-    return import_view(importing.add_all(session, team, items, notes, repository.name, dry_run, mission), dry_run)
+        fields: RowFields = {"summary": _summary_of("issue", issue), "body": _body_of(team, forge, "issue", issue)}
+        key = forge.issue_key(number)
+        reason = f"it comes from an issue on {forge.via.label}"
+        items.append(Item(number, key, key, fields, state=RowState.DRAFT, reason=reason))
+    return import_view(importing.add_all(session, team, items, notes, forge.name, dry_run, mission), dry_run)

@@ -1,9 +1,9 @@
-"""What GitHub shows of a pull request, and what follows from it."""
+"""What follows from a pull request's checks and reviews."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from supervisor.model.forge import Check, Mergeable, PullRequest, Remark, RemarkState
 from supervisor.model.proofs import ProofKind
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
@@ -11,79 +11,26 @@ from supervisor.model.text import listed
 from supervisor.rules.quoting import named, quoted, visible
 
 OUR_CONTEXT = "rig/"
-OUR_MARK = "<!-- rig"
+OUR_MARK = "<!-- rig "
 OUR_GATE = "rig/gate"
-APPROVED = "APPROVED"
-CHANGES = "CHANGES_REQUESTED"
-COMMENTED = "COMMENTED"
-DISMISSED = "DISMISSED"
-MERGEABLE = ("clean", "unstable", "has_hooks")  # Protection is satisfied. An admin's merge would succeed in any case.
+GATES_WITH_STATUS = ("review", "qa", "gate")  # The last stands for them all.
+APPROVED = RemarkState.APPROVED
+CHANGES = RemarkState.CHANGES
+COMMENTED = RemarkState.COMMENTED
+DISMISSED = RemarkState.DISMISSED
+# Protection is satisfied. An admin's merge would succeed in any case.
+MERGEABLE = (Mergeable.CLEAN, Mergeable.UNSTABLE)
 CALLS = {
-    "blocked": "has passed, but the branch's protection wants more, such as an approving review",
-    "behind": "has passed, but the branch's protection wants it brought up to date with the trunk",
+    Mergeable.BLOCKED: "has passed, but the branch's protection wants more, such as an approving review",
+    Mergeable.BEHIND: "has passed, but the branch's protection wants it brought up to date with the trunk",
 }
+THE_QUEUE = "the merge queue"
 MOST_CHASES = 10
 CHECKS_APPEAR = 120  # After a push. Where none is required, only time can tell that no more will come.
 SOONEST = 10
 LATEST = 300
 MOST_LINES = 100
 PATIENCE = 3600  # Seconds without news of a pull request, before the user is told.
-# A comment that only agrees, such as `LGTM, thanks!`.
-ASSENT = (
-    r"(?i)([\s.,!:)👍🎉🚀✅🙏❤\ufe0f]|lgtm|thanks?|thx|you|looks?|good|great|nice|work|to me|ok|okay|done|fixed"
-    r"|ship it|approved?|\+1)*"
-)
-
-
-class PullRequest(NamedTuple):
-    number: int
-    url: str
-    title: str
-    body: str
-    state: str  # Open, closed or merged.
-    author: str
-    base: str
-    head: str
-    branch: str
-    fork: str | None  # The repository that has the branch, if it is another.
-    mergeable: str
-    requested: tuple[str, ...]
-    merged_as: str | None
-    merged_by: str
-
-
-class Issue(NamedTuple):
-    number: int
-    url: str
-    title: str
-    body: str
-    author: str
-    state: str
-    is_pull_request: bool = False  # GitHub numbers both alike.
-
-
-class Check(NamedTuple):
-    id: str
-    name: str
-    by: str
-    state: str
-    passed: bool | None  # None while it runs, and if it was cancelled: that says nothing about the commit.
-    text: str = ""
-    url: str | None = None
-    job: int = 0  # Where its log is.
-
-
-class Remark(NamedTuple):
-    """A review, or with no state a comment in the conversation."""
-
-    id: str
-    by: str
-    text: str
-    url: str = ""
-    state: str = ""
-    commit: str | None = None
-    lines: tuple[tuple[str, str], ...] = ()  # Each comment on a line, after its place.
-    at: str = ""  # When a comment was made.
 
 
 class PullVerdict(NamedTuple):
@@ -93,7 +40,7 @@ class PullVerdict(NamedTuple):
 
 
 class PullEvidence(NamedTuple):
-    """What GitHub shows about one head of a pull request."""
+    """What the forge shows about one head of a pull request."""
 
     head: str
     checks: Sequence[Check]  # Of that head.
@@ -102,6 +49,9 @@ class PullEvidence(NamedTuple):
     collaborators: Collection[str]
     bots: Sequence[str]
     age: float  # Of the head.
+    author: str = ""
+    labels: Sequence[str] = ()
+    seen: Collection[str] = ()  # What has already started work.
 
 
 class NextMove(NamedTuple):
@@ -115,13 +65,13 @@ class NextMove(NamedTuple):
 Finding = PullVerdict | str  # Or what is still awaited.
 
 
-def _is_bot(login: str, bots: Sequence[str]) -> bool:
+def is_bot(login: str, bots: Sequence[str]) -> bool:
     return login.lower() in {name for bot in bots for name in (bot.lower(), f"{bot.lower()}[bot]")}
 
 
 def _of_checks(kind: str, checks: Sequence[Check]) -> Iterator[Finding]:
-    """Yield each check's verdict, or that it is awaited. A run is replaced by a later one of its name."""
-    latest = {(check.by, check.name): check for check in checks}
+    """Yield each check's verdict, or that it is awaited. A run is replaced by a later one of the same job."""
+    latest = {(check.by, check.suite, check.name): check for check in checks}
     for check in latest.values():
         if check.passed is None:
             yield f"{named(check.name)} ({check.state.replace('_', ' ')})"
@@ -152,12 +102,12 @@ def _latest_reviews(remarks: Sequence[Remark], collaborators: Collection[str]) -
 def _of_reviewers(evidence: PullEvidence) -> Iterator[Finding]:
     """Yield the findings of people's reviews.
 
-    A verdict on an older commit is no proof, though GitHub may count it. Whoever gave it is waited for.
+    A verdict on an older commit is no proof, though the forge may count it. Whoever gave it is waited for.
     """
     reviews = [
         review
         for review in _latest_reviews(evidence.remarks, evidence.collaborators)
-        if not _is_bot(review.by, evidence.bots)
+        if not is_bot(review.by, evidence.bots)
     ]
     approved = any(review.commit == evidence.head and review.state == APPROVED for review in reviews)
     for review in reviews:
@@ -171,9 +121,9 @@ def _of_bots(evidence: PullEvidence) -> Iterator[Finding]:
     """Yield each bot's findings, from its checks and its reviews. A comment on a line is an objection."""
     for bot in evidence.bots:
         findings = list(
-            _of_checks(ProofKind.GITHUB_BOT, [check for check in evidence.checks if _is_bot(check.by, [bot])])
+            _of_checks(ProofKind.GITHUB_BOT, [check for check in evidence.checks if is_bot(check.by, [bot])])
         )
-        own = [remark for remark in evidence.remarks if _is_bot(remark.by, [bot]) and remark.commit == evidence.head]
+        own = [remark for remark in evidence.remarks if is_bot(remark.by, [bot]) and remark.commit == evidence.head]
         reviews = [remark for remark in own if remark.state in (APPROVED, CHANGES, COMMENTED)]
         decisive = [remark for remark in reviews if remark.state != COMMENTED or remark.lines]
         if reviews:
@@ -189,53 +139,32 @@ def assess(evidence: PullEvidence) -> tuple[list[PullVerdict], list[str]]:
     return list(verdicts.values()), list(dict.fromkeys(finding for finding in findings if isinstance(finding, str)))
 
 
-def next_move(mergeable: str, evidence: PullEvidence, auto_merge: bool, chases: int) -> NextMove:
-    """Say whose move it is, going by GitHub's `mergeable` state."""
-    if mergeable == "unstable" and all(name.startswith(OUR_CONTEXT) for name in evidence.required):
+def next_move(mergeable: Mergeable, evidence: PullEvidence, auto_merge: bool, chases: int) -> NextMove:
+    """Say whose move it is, going by the forge's own view."""
+    if mergeable == Mergeable.UNSTABLE and all(name.startswith(OUR_CONTEXT) for name in evidence.required):
         return NextMove(("a workflow that has not passed, or has yet to be allowed to run",))
-    if mergeable == "dirty" or (auto_merge and mergeable in (*MERGEABLE, "behind")):
+    if mergeable == Mergeable.DIRTY or (auto_merge and mergeable in (*MERGEABLE, Mergeable.BEHIND)):
         if chases >= MOST_CHASES:
             return NextMove(
                 ("a person",), f"needs you to merge it: rig has tried {chases} times to keep up with the trunk"
             )
-        awaited = ("a conflict to be seen to",) if mergeable == "dirty" else ()
+        awaited = ("a conflict to be seen to",) if mergeable == Mergeable.DIRTY else ()
         return NextMove(awaited, ours=True)
     if mergeable in MERGEABLE:
         return NextMove(call="is ready for you to merge")
     if mergeable in CALLS:
         return NextMove(("the branch's protection",), CALLS[mergeable])
-    return NextMove(
-        ("its author to mark it as ready" if mergeable == "draft" else "GitHub to say that it can be merged",)
-    )
+    if mergeable == Mergeable.DRAFT:
+        return NextMove(("its author to mark it as ready",))
+    return NextMove(("the forge to say that it can be merged",))
 
 
-def asks_for_work(remark: Remark, evidence: PullEvidence) -> bool:
-    """Say whether a review or a comment asks for a change."""
-    if remark.state in (APPROVED, DISMISSED) or remark.text.startswith(OUR_MARK):
-        return False
-    later = evidence.remarks[evidence.remarks.index(remark) :] if remark.state else ()
-    if any((other.by, other.state) == (remark.by, APPROVED) for other in later):
-        return False
-    if _is_bot(remark.by, evidence.bots):  # Its summaries and its replies are chatter.
-        return remark.state == CHANGES or (remark.state == COMMENTED and bool(remark.lines))
-    # What begins with a slash or a mention is for somebody else.
-    texts = [text.strip() for text in (remark.text, *(text for _, text in remark.lines))]
-    meant = any(
-        not text.startswith(("/", "@")) and (len(text) > 60 or not re.fullmatch(ASSENT, text)) for text in texts
-    )
-    return remark.by in evidence.collaborators and (remark.state == CHANGES or meant)
-
-
-def to_ask_again(evidence: PullEvidence, pull: PullRequest, seen: Collection[str]) -> list[str]:
-    """List the reviewers to ask for another review."""
+def to_ask_again(evidence: PullEvidence, pull: PullRequest, objectors: Sequence[str]) -> list[str]:
+    """List whom to ask for another review. `objectors` are those whose objections have been worked on."""
     reviews = _latest_reviews(evidence.remarks, evidence.collaborators)
-    people = [
-        review.by
-        for review in reviews
-        if review.commit != evidence.head or (review.state == CHANGES and review.id in seen)
-    ]
+    people = [*(review.by for review in reviews if review.commit != evidence.head), *objectors]
     heads = {
-        review.by: review.commit for review in evidence.remarks if review.state and _is_bot(review.by, evidence.bots)
+        review.by: review.commit for review in evidence.remarks if review.state and is_bot(review.by, evidence.bots)
     }
     bots = [bot for bot, commit in heads.items() if commit != evidence.head]
     return [name for name in dict.fromkeys([*people, *bots]) if name not in (pull.author, *pull.requested)]
@@ -243,14 +172,14 @@ def to_ask_again(evidence: PullEvidence, pull: PullRequest, seen: Collection[str
 
 def quotation(remark: Remark) -> str:
     """Quote a remark for a brief. Each part is cut by itself, so that a long summary pushes out no finding."""
-    parts = [visible(remark.text), *(f"{place}: {visible(text)}" for place, text in remark.lines[:MOST_LINES])]
+    parts = [visible(remark.text), *(f"{line.place}: {visible(line.text)}" for line in remark.lines[:MOST_LINES])]
     if len(remark.lines) > MOST_LINES:
         parts.append(f"... and {len(remark.lines) - MOST_LINES} more")
     return "\n>\n".join(filter(None, map(quoted, parts)))
 
 
-def on_github(row: Row) -> bool:
-    """Say whether it has passed all that happens here, so that the next move is GitHub's."""
+def on_forge(row: Row) -> bool:
+    """Say whether it has passed all that happens here, so that the next move is the forge's."""
     landing = row.current_stage.kind == StageKind.LAND and row.state in (RowState.QUEUED, RowState.ACTIVE)
     return landing and row.landing.checked is not None and row.pull.offered == row.landing.checked
 
@@ -265,5 +194,14 @@ def reason(row: Row) -> str:
 
 
 def next_look(row: Row, now: float) -> float:
-    """Return the seconds until GitHub is asked again. The longer nothing has happened, the longer the wait."""
+    """Return the seconds until the forge is asked again. The longer nothing has happened, the longer the wait."""
+    if row.pull.queued:  # The queue does not wait for an objection to be noticed.
+        return SOONEST
     return min(max((now - row.pull.changed_at) / 4, SOONEST), LATEST)
+
+
+def left_behind(row: Row) -> str:
+    """Say what becomes of the pull request of a row that ends without a merge, for the end of its reason."""
+    if not row.pull.number:
+        return ""
+    return f"; pull request #{row.pull.number} {'is closed with it' if row.pull.ours_to_close else 'is left open'}"

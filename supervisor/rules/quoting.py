@@ -1,4 +1,4 @@
-"""Text on its way from GitHub into a brief, or from a row to GitHub or into a commit, made unable to act there."""
+"""Text on its way from a forge into a brief, or from a row to a forge or into a commit, made unable to act there."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ MOST_QUOTED = 8000
 MOST_BODY = 66_000  # Above what GitHub allows.
 # The `Fixes ` of `Fixes #12`, which would close that issue.
 CLOSING = (
-    r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d)"
+    r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)"
+    r"(?=(?:[\w.-]+/[\w.-]+)?[#!]\d|GH-\d|https?://\S+/(?:issues|pulls)/\d)"
 )
 # The same for a commit, which may be pushed to GitLab, Gitea or Bitbucket. They know more words, and `Fixes issue #12`.
 CLOSING_ANYWHERE = (
@@ -30,7 +31,7 @@ def named(text: str, limit: int = 100) -> str:
 
 
 def visible(markdown: str) -> str:
-    """Remove the HTML comments that GitHub hides from readers. Those in code are shown, and stay."""
+    """Remove the HTML comments that a forge hides from readers. Those in code are shown, and stay."""
     code_or_comment = r"(?sm)(^```.*?^```|`[^`\n]+`)|<!--.*?-->|^ {0,3}<!--.*"
     return re.sub(code_or_comment, r"\1", clean(markdown))
 
@@ -47,7 +48,7 @@ def closing_nothing(text: str) -> str:
 
 
 def harmless(text: str) -> str:
-    """Return the text in a form that closes no issue and notifies nobody on GitHub."""
+    """Return the text in a form that closes no issue and notifies nobody on a forge."""
     return re.sub(r"(?<![\w`])@(?=\w)", "@\u200b", closing_nothing(text))
 
 

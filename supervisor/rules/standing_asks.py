@@ -9,7 +9,6 @@ from supervisor.model.missions import MissionBranch
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, LimitKind, Seat, SeatState
-from supervisor.model.settings import Via
 from supervisor.model.text import age, listed
 from supervisor.rules import escalation, holds, limit_retries, pull_requests, waits
 from supervisor.rules.dispatch import Decision
@@ -63,10 +62,10 @@ def _circle(rows: Sequence[Row], decisions: Sequence[Decision]) -> list[int]:
 
 def about_pulls(rig: Rig, rows: Sequence[Row], now: float) -> Iterator[Ask]:
     """Yield an ask for each pull request that needs a person, or on which nothing has happened for long."""
-    if rig.rules.via != Via.GITHUB:
+    if not rig.rules.via.is_forge:
         return
     for row in rows:
-        if not pull_requests.on_github(row) or row.hold or row.problems.last_error:
+        if not pull_requests.on_forge(row) or row.hold or row.problems.last_error:
             continue
         pull = row.pull
         if pull.call or now - pull.changed_at > pull_requests.PATIENCE:

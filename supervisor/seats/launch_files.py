@@ -14,6 +14,7 @@ from supervisor.host.git import locate
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Launch, Seat
 from supervisor.model.settings import Server
+from supervisor.rules import forge_tokens
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.launching import Command, LaunchContext
 from supervisor.seats import environment, guard_policy, hooks, sandbox, seat_skills, upgrades, workspace, worktree_setup
@@ -23,6 +24,8 @@ from supervisor.spec import prompts
 def _variables(context: Context, rig: Rig, seat: Seat, launch: Launch, runtime: Runtime) -> dict[str, str]:
     home = context.home
     env = worktree_setup.env_of(context, rig, seat).variables(context.own_variables(seat))
+    if seat.is_agent:
+        env = forge_tokens.withheld(env, rig.rules.via, context.own_variables(seat))
     if seat.spec.sandbox:
         env = sandbox.without_credentials(env, context.own_variables(seat), runtime.sandbox_needs(env).variables)
         # The supervisor can reach what is put there, such as a proof's file.

@@ -35,6 +35,7 @@ DESCRIPTIONS = {
     "Team.runtimes": "Other agent CLIs",
     "Notify.answers": "Let a tap on a button of an ntfy notification answer an ask",
     "Land.via": "Merge here, or through pull requests",
+    "Land.server": "The address of Gitea or Forgejo, if the remote's URL does not tell it",
     "Land.auto_merge": "Merge a pull request that has passed, rather than wait for you to",
     "Land.required_bots": "Review bots whose verdict a pull request needs",
     "Member.count": "That many alike, numbered from 1",

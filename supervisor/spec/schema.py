@@ -173,7 +173,8 @@ class Flow(Section):
 
 
 class Land(Section):
-    via: Annotated[Literal["local", "github"], Folded] = "local"
+    via: Annotated[Literal["local", "github", "gitea", "forgejo"], Folded] = "local"
+    server: Annotated[Text, AfterValidator(values.forge_server)] = ""
     auto_merge: Annotated[bool, Folded] = False
     required_bots: Annotated[list[Annotated[Text, AfterValidator(values.login)]], BeforeValidator(values.as_list)] = []
     strategy: Annotated[Literal["merge", "squash"], Folded] = "merge"

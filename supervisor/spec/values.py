@@ -157,10 +157,18 @@ def remote(value: Any) -> Any:
     return "" if keyword(value) in OFF else value
 
 
+def forge_server(value: str) -> str:
+    """Read `land.server`, which has no place for a password."""
+    address = value.strip().rstrip("/").removesuffix("/api/v1")
+    if address and not re.fullmatch(r"https?://[A-Za-z0-9.-]+(:\d+)?(/[\w.~-]+)*", address):
+        raise ValueError("it must be a server's address with no login in it, like https://git.example.com")
+    return address
+
+
 def login(value: str) -> str:
     name = value.strip().removeprefix("@")
     if not re.fullmatch(r"[\w-]{1,100}(\[bot\])?", name):
-        raise ValueError(f"{value!r} is not a name on GitHub. Write it like review-bot or review-bot[bot]")
+        raise ValueError(f"{value!r} is not a name on a forge. Write it like review-bot or review-bot[bot]")
     return name
 
 

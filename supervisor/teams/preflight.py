@@ -7,17 +7,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from supervisor import runtimes
-from supervisor.github.client import GitHubError
-from supervisor.github.repository import Repository
+from supervisor.forge import readiness
 from supervisor.host import notifier, ntfy, secrets
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.host.sandbox import walls
 from supervisor.model.errors import BadInput, FieldName, RigError
-from supervisor.model.rigs import Rig
+from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.seats import Seat
-from supervisor.model.settings import Amount, StageKind, Via
+from supervisor.model.settings import Amount, StageKind
 from supervisor.model.text import listed
+from supervisor.rules import forge_tokens
 from supervisor.rules.notifications import DESKTOP, NTFY, SHORTEST_TOPIC, public_topic
 from supervisor.runtimes import deciders
 from supervisor.runtimes.results import Health
@@ -254,18 +254,14 @@ def _answering(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
         )
 
 
-def github(env: Mapping[str, str], rig: Rig) -> Iterator[str]:
-    """Warn if pull requests cannot be made yet.
-
-    A remote that is on no server is an error. Anything else may pass, and a team can build meanwhile.
-    """
-    if rig.rules.via == Via.GITHUB and rig.rules.push:
-        repository = Repository(Git(rig.repo), rig.rules.push, env)
-        try:
-            if not repository.may_push():
-                yield f"gh's login may not write to {repository.name}, so rows will wait at land. See: gh auth status"
-        except GitHubError as error:
-            yield f"Rows will wait at land until this is fixed: {error}"
+def forge(home: Home, env: Mapping[str, str], rig: Rig, seats: Sequence[Seat]) -> list[str]:
+    """Refuse a team whose pull requests could not be landed, and return the warnings about one whose can."""
+    for seat in seats:
+        for name in seat.spec.secrets:
+            if name.startswith(forge_tokens.PREFIX):
+                problem = f"{name} is rig's own login to the forge, and {seat.local_name} may not have it"
+                raise BadInput(f"{problem}. Store a token with fewer rights under another name.")
+    return readiness.examine(home, env, rig) if rig.rules.via.is_forge and rig.kind == RigKind.TEAM else []
 
 
 def independence(rig: Rig, seats: Sequence[Seat]) -> str:

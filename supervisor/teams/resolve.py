@@ -25,7 +25,7 @@ from supervisor.spec.values import MAX_NAME, NAME
 from supervisor.teams import rig_settings
 
 REPOSITORY_KEYS = ("trunk", "check", "check_timeout", "hidden_check", "worktree", "guard", "culture_file", "notify")
-LANDING_KEYS = ("via", "push", "strategy", "auto_merge", "required_bots")
+LANDING_KEYS = ("via", "server", "push", "strategy", "auto_merge", "required_bots")
 # A temporary seat takes its settings from a member of another role.
 SET_UP_LIKE = {WITNESS: "reviewer", SHEPHERD: "implementer"}
 JUDGES = ("reviewer", "qa", "test-author")

@@ -150,18 +150,20 @@ def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:
 def _landing(team: Team, git: Git, source: Source) -> dict[str, Any]:
     """Return the settings under `land`."""
     land = team.land
-    via = Via(land.via)
+    via = Via.GITEA if land.via == "forgejo" else Via(land.via)
     risky = list(team.land.risky)
     if risky and source.word and Path(source.word).is_absolute() and Path(source.word).is_relative_to(git.path):
         risky.append(scope.literal(Path(source.word).relative_to(git.path).as_posix()))  # Whatever it is called.
-    remote = land.push or ("origin" if via == Via.GITHUB else None)
+    remote = land.push or ("origin" if via.is_forge else None)
     if remote and remote not in remotes.names(git):
         key = "push" if land.push else "via"
         raise BadInput(
             f"land.{key}: {git.path} has no remote {remote}. Add it with `git remote add`, or leave the key out."
         )
-    if via != Via.GITHUB and (land.auto_merge or land.required_bots):
-        raise BadInput("land.auto_merge and land.required_bots are for pull requests. Add `via: github` under land.")
+    if via == Via.GITHUB and land.server:
+        raise BadInput("land.server is for Gitea and Forgejo. gh finds GitHub from the remote, so leave it out.")
+    if not via.is_forge and (land.auto_merge or land.required_bots):
+        raise BadInput("land.auto_merge and land.required_bots are for pull requests. Set land.via to github or gitea.")
     return {
         **dict(land),
         "via": via,

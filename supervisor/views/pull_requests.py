@@ -53,7 +53,7 @@ def pull_request_view(session: Session, row: Row) -> PullRequestView:
         "watched": pull.watched,
         "rounds": row.rounds,
         "proofs": [{"kind": proof.kind, "verdict": verdict_of(proof), "summary": proof.summary} for proof in proofs],
-        "waiting_for": list(pull.awaited) if pull_requests.on_github(row) else [],
+        "waiting_for": list(pull.awaited) if pull_requests.on_forge(row) else [],
         "trouble": pull.unknown or None,
         "changed_at": iso(pull.changed_at),
     }

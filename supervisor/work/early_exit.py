@@ -7,7 +7,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Assignment, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.rules import exits
+from supervisor.rules import exits, pull_requests
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import proofs, questions
@@ -55,7 +55,7 @@ def judge(store: Store, rig: Rig, seat: Seat, row: Row, assignment: Assignment, 
 def end_unneeded(store: Store, row: Row, actor: str, why: str) -> Row:
     """Mark the row as done, so that the rows after it go on. It loses its head, so it is not taken as landed."""
     first_line = why.partition("\n")[0][:200]
-    left = f"; pull request #{row.pull.number} is left open" if row.pull.number else ""
+    left = pull_requests.left_behind(row)
     reason = f"not needed, and nothing landed: {first_line}{left}"
     exit = row.exit or row.stage
     return move(store, row, Move.DIVERT, actor, why, to=RowState.DONE, reason=reason, head=None, merged=None, exit=exit)

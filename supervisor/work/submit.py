@@ -19,7 +19,7 @@ from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import ChangedFiles, Checkpoint, LockedTests, Row, RowChanges
 from supervisor.model.seats import Seat
-from supervisor.model.settings import RigSettings, StageKind, Via
+from supervisor.model.settings import RigSettings, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, exits, flows, gate, quoting, repair, scope
 from supervisor.rules.transitions import Move
@@ -72,13 +72,13 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
         advice = "Commit your change first. If none is needed, say why, and add: "
         problem = f"Your commits change nothing from {base}, so there is nothing to submit."
         raise RigError(f"{problem} {advice}", FieldName("outcome"), " not-needed")
-    if rig.rules.via == Via.GITHUB:
+    if rig.rules.via.is_forge:
         _refuse_closing_words(tree, row, head.commit, [tree.tip(rig.rules.tip_of(base)), *upstream])
     return head, screened
 
 
 def _refuse_closing_words(tree: Worktree, row: Row | None, head: str, upstream: Sequence[str]) -> None:
-    """Refuse a new commit whose message would close an issue on GitHub."""
+    """Refuse a new commit whose message would close an issue on the forge."""
     pushed = [row.pull.head] if row and row.pull.head else []
     closing = re.search(rf"{quoting.CLOSING}\S+", tree.messages(head, *upstream, *pushed))
     if closing:

@@ -1,6 +1,6 @@
 import pytest
-
 from supervisor.github import repository
+
 from supervisor.model.errors import BadInput
 from supervisor.rules import pull_requests, quoting
 from supervisor.rules.pull_requests import Check, PullEvidence, Remark

@@ -1,11 +1,26 @@
 """Pushing to a remote as the user's own `git push` would: with their pre-push hook, and with the LFS objects."""
 
+import re
 from collections.abc import Mapping
 
 from supervisor.host.git import lfs, plain_git
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError
 from supervisor.model.text import tail
+
+# What a server says when it refuses the commits themselves, and not the pusher or the branch.
+ABOUT_COMMITS = (
+    r"(?i)\bGH00[19]\b|push protection|\b(?:secrets?|leaks?|credentials?) (?:\w+ )?(?:detected|found)"
+    r"|(?:contains?|found|detected) (?:\w+ )?secrets?\b|commit message|file (?:path|size|extension)|large files?\b"
+)
+
+
+class CommitsRefused(GitError):
+    """The remote will not have what is in the commits, such as a secret. Only their author can mend that."""
+
+    def __init__(self, text: str, words: str) -> None:
+        super().__init__(text)
+        self.words = words  # The remote's own.
 
 
 def push(git: Git, remote: str, branch: str, old: str, new: str, env: Mapping[str, str]) -> None:
@@ -23,8 +38,21 @@ def push(git: Git, remote: str, branch: str, old: str, new: str, env: Mapping[st
 
 def _push(git: Git, env: Mapping[str, str], *words: str) -> None:
     answer = plain_git.run(git.path, env, "push", *words)
-    if answer.status:
-        raise GitError(f"`git push` failed in {git.path}: {tail(answer.output, 20)}")
+    if not answer.status:
+        return
+    problem = f"`git push` failed in {git.path}: {tail(answer.output, 20)}"
+    remotes_words = "\n".join(re.findall(r"(?m)^remote: *(\S.*?)\s*$", answer.output))
+    if "[remote rejected]" in answer.output and re.search(ABOUT_COMMITS, remotes_words):
+        raise CommitsRefused(problem, remotes_words)
+    raise GitError(problem)
+
+
+def problem(git: Git, remote: str, branch: str, env: Mapping[str, str]) -> str:
+    """Say why the remote would turn this user's push away. Nothing is sent, and no hook runs."""
+    commit = git.commit(f"refs/remotes/{remote}/{branch}") or "HEAD"
+    words = ("push", "--dry-run", "--no-verify", "--no-follow-tags", remote, f"+{commit}:refs/heads/rig-dry-run")
+    answer = plain_git.run(git.path, env, *words, seconds=20)
+    return tail(answer.output, 3) if answer.status else ""
 
 
 def push_each(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from supervisor.model.proofs import Proof, ProofKind
-from supervisor.model.settings import Via
 from supervisor.rules import pull_requests
 from supervisor.rules.gates.evidence import Evidence, GateVerdict
 
@@ -50,9 +49,9 @@ def judge_check(evidence: Evidence) -> tuple[GateVerdict, str]:
 
 
 def judge_github(evidence: Evidence) -> tuple[GateVerdict, str]:
-    """Pass if GitHub's checks and reviews of the head do."""
+    """Pass if the forge's checks and reviews of the head do."""
     row = evidence.row
-    if evidence.rules.via != Via.GITHUB:
+    if not evidence.rules.via.is_forge:
         return GateVerdict.NOT_APPLICABLE, "the rig lands by itself"
     if row.on_mission_branch:
         return GateVerdict.NOT_APPLICABLE, "it lands on its mission's branch, which is one pull request"
@@ -61,7 +60,7 @@ def judge_github(evidence: Evidence) -> tuple[GateVerdict, str]:
     if failed:
         return GateVerdict.FAIL, " ".join(failed)
     if row.pull.head != row.head or not row.landing.checked:
-        return GateVerdict.MISSING, "it has not been offered to GitHub yet"
+        return GateVerdict.MISSING, f"it has not been offered to {evidence.rules.via.label} yet"
     if row.pull.unknown or row.pull.awaited:
         return GateVerdict.MISSING, pull_requests.reason(row)
     summaries = " ".join(proof.summary.partition("\n")[0] for proof in counted_proofs)

@@ -65,10 +65,11 @@ class Rows(Paged[Row]):
         return self._update(row, changes)
 
     def encode(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Add the two columns by which SQL finds what is inside JSON."""
+        """Add the columns by which SQL finds what is inside JSON."""
         stored = super().encode(fields)
         if "pull" in fields:
             stored["pull_number"] = fields["pull"].number
+            stored["pull_to_close"] = fields["pull"].ours_to_close
         if "checkpoint" in fields:
             stored["on_remote"] = bool(fields["checkpoint"].pushed)
         return stored
@@ -86,6 +87,10 @@ class Rows(Paged[Row]):
     def left_on_remote(self, rig: str) -> list[Row]:
         """List some finished rows that still have refs on the remote."""
         return self.where("rig = ? AND on_remote AND state IN ('done', 'cancelled') LIMIT 100", rig)
+
+    def left_on_forge(self, rig: str) -> list[Row]:
+        """List some finished rows whose pull requests are still to be closed."""
+        return self.where("rig = ? AND pull_to_close AND state IN ('done', 'cancelled') LIMIT 100", rig)
 
     def open(self, rig: str) -> list[Row]:
         return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)

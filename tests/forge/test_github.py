@@ -1,8 +1,8 @@
 import time
 
 import pytest
-
 from supervisor.github.client import Account
+
 from supervisor.model.errors import RigError
 from supervisor.ops import comments, gates, proofs, pull_requests, rows, secrets, stages, steering
 from tests.support import github_description

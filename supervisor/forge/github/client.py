@@ -1,82 +1,52 @@
-"""Requests to GitHub's REST API, through the user's own `gh` and so under their login."""
+"""Requests to GitHub's APIs, through the user's own `gh` and so under their login."""
 
 import json
 import re
 import shutil
 import time
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from supervisor.forge.interface import (
+    LEAST_PAUSE,
+    MOST_ENTRIES,
+    TIMEOUT,
+    Account,
+    ForgeError,
+    Limited,
+    Reply,
+    too_many,
+)
 from supervisor.host import programs
-from supervisor.model.errors import RigError
-from supervisor.model.text import iso, tail
+from supervisor.model.text import tail
 
-TIMEOUT = 60
 PAGE = 100
-MOST_PAGES = 30
-REMEMBERED = 2000
 RESERVE = 0.05  # Of the hour's requests, which the user's own tools share.
-LEAST_PAUSE = 60  # GitHub's advice for a limit that names no time.
+NOT_LOGGED_IN = 4  # gh's exit status.
+GRAPHQL_CODES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "UNPROCESSABLE": 422}
 NOISY = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG", "DEBUG")
 QUIET = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_PAGER": "cat", "NO_COLOR": "1"}
 VERSION = "X-GitHub-Api-Version: 2022-11-28"  # A later one has no merge_commit_sha.
 ESCAPES = "--allow-escape-sequences"
 
 
-class GitHubError(RigError):
-    """A request failed. Nothing is known from that, unless `code` is GitHub's own refusal."""
-
-    def __init__(self, text: str, code: int = 0) -> None:
-        super().__init__(text)
-        self.code = code
+class UnknownField(ForgeError):
+    """The server's GraphQL schema lacks something that a query names."""
 
 
-class Limited(GitHubError):
-    """GitHub's rate limit is used up."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(text, 429)
-
-
-class Reply(NamedTuple):
-    code: int
-    headers: Mapping[str, str]
-    body: bytes
-
-
-class Account:
-    """What is worth remembering between requests. A reply that is confirmed by its ETag costs none of the limit."""
-
-    def __init__(self) -> None:
-        self.replies: dict[tuple[str | None, str], Reply] = {}
-        self.paused_until = 0.0
-
-    def remember(self, key: tuple[str | None, str], reply: Reply) -> None:
-        self.replies.pop(key, None)
-        self.replies[key] = reply
-        for old in list(self.replies)[:-REMEMBERED]:
-            self.replies.pop(old, None)
-
-    def heed(self, reply: Reply) -> None:
-        """Pause our requests if the reply says that the rate limit is used up, or nearly so."""
-        wait = _number(reply, "retry-after")
-        remaining = _number(reply, "x-ratelimit-remaining")
-        limit = _number(reply, "x-ratelimit-limit") or 0
-        reset = _number(reply, "x-ratelimit-reset")
-        if wait is not None:
-            self.paused_until = time.time() + wait
-        elif remaining is not None and reset and remaining <= limit * RESERVE:
-            least = LEAST_PAUSE if _limited(reply) else 0
-            self.paused_until = max(reset, time.time() + least)
-        elif _limited(reply):
-            self.paused_until = time.time() + LEAST_PAUSE
-
-    @property
-    def pause(self) -> str:
-        """Why no request may be sent now. It is empty if one may."""
-        if time.time() >= self.paused_until:
-            return ""
-        return f"GitHub's rate limit is used up until {iso(self.paused_until)}"
+def _heed(account: Account, reply: Reply) -> None:
+    """Pause our requests if the reply says that the rate limit is used up, or nearly so."""
+    wait = _number(reply, "retry-after")
+    remaining = _number(reply, "x-ratelimit-remaining")
+    limit = _number(reply, "x-ratelimit-limit") or 0
+    reset = _number(reply, "x-ratelimit-reset")
+    if wait is not None:
+        account.paused_until = time.time() + wait
+    elif remaining is not None and reset and remaining <= limit * RESERVE:
+        least = LEAST_PAUSE if _limited(reply) else 0
+        account.paused_until = max(reset, time.time() + least)
+    elif _limited(reply):
+        account.paused_until = time.time() + LEAST_PAUSE
 
 
 def _number(reply: Reply, header: str) -> float | None:
@@ -91,7 +61,7 @@ def _limited(reply: Reply) -> bool:
 def _program(env: Mapping[str, str]) -> str:
     path = shutil.which("gh", path=env.get("PATH"))
     if not path:
-        raise GitHubError("gh is not on the PATH. Install it from https://cli.github.com, then run: gh auth login")
+        raise ForgeError("gh is not on the PATH. Install it from https://cli.github.com, then run: gh auth login", 401)
     return path
 
 
@@ -114,14 +84,18 @@ class Gh:
         try:
             result = programs.run(command, seconds=TIMEOUT, env=self.env, cwd="/", stdin=json.dumps(body).encode())
         except TimeoutError:
-            raise GitHubError(f"GitHub did not answer within {TIMEOUT} seconds") from None
+            raise ForgeError(f"GitHub did not answer within {TIMEOUT} seconds") from None
         errors = tail(result.errors, 3)
         if ESCAPES in errors and ESCAPES not in words:  # Newer releases need it for a log, and older ones refuse it.
             return self.run([*words, ESCAPES], body)
         head, _, content = result.stdout.partition(b"\r\n\r\n")
         status = re.match(rb"HTTP/\S+ (\d{3})", head)
-        if not status or result.status < 0 or (result.status and int(status[1]) < 300):
-            raise GitHubError(f"gh could not reach GitHub: {errors}")
+        if not status and result.status == NOT_LOGGED_IN:
+            raise ForgeError("gh is not logged in. Run: gh auth login", 401)
+        # gh also fails for an error that GraphQL reports in a whole reply.
+        is_cut_short = status and result.status and int(status[1]) < 300 and "graphql" not in words
+        if not status or result.status < 0 or is_cut_short:
+            raise ForgeError(f"gh could not reach GitHub: {errors}")
         headers = re.findall(r"(?m)^([\w-]+): (.*?)\r?$", head.decode(errors="replace"))
         return Reply(int(status[1]), {name.lower(): value for name, value in headers}, content)
 
@@ -129,7 +103,7 @@ class Gh:
         """Send a request, and return the reply's body. With `remember`, a repeat may be answered from memory."""
         account = self.account
         key = (self.host, path)
-        if method != "GET":
+        if method != "GET" and path != "graphql":
             self.read.clear()
         elif path in self.read:
             return self.read[path]
@@ -138,7 +112,7 @@ class Gh:
         known = account.replies.get(key) if remember else None
         condition = ["--header", f"If-None-Match: {known.headers['etag']}"] if known else []
         reply = self.run(["--method", method, *condition, path], body)
-        account.heed(reply)
+        _heed(account, reply)
         if known and reply.code == 304:
             reply = known
         if _limited(reply):
@@ -146,7 +120,7 @@ class Gh:
         if reply.code >= 300:
             advice = " Run: gh auth login" if reply.code == 401 else ""
             what = f"{method} {path.partition('?')[0]}"
-            raise GitHubError(f"GitHub answered {what} with {reply.code}: {_complaint(reply)}.{advice}", reply.code)
+            raise ForgeError(f"GitHub answered {what} with {reply.code}: {_complaint(reply)}.{advice}", reply.code)
         if remember:
             self.read[path] = reply.body
             if "etag" in reply.headers:
@@ -157,7 +131,22 @@ class Gh:
         try:
             return json.loads(self.request(method, path, body, remember=method == "GET"))
         except ValueError:
-            raise GitHubError(f"The reply to {method} {path} is not JSON. Is a proxy in the way?") from None
+            raise ForgeError(f"The reply to {method} {path} is not JSON. Is a proxy in the way?") from None
+
+    def graphql(self, query: str, variables: Mapping[str, Any]) -> Any:
+        """Send a query, and return its data. Its errors come with status 200, so they are given codes as in REST."""
+        if query.startswith("mutation"):
+            self.read.clear()
+        reply = self.json("POST", "graphql", {"query": query, "variables": variables})
+        for error in reply.get("errors", ()):
+            text = f"GitHub answered: {tail(error.get('message', ''), 3).rstrip('.')}."
+            if error.get("type") == "RATE_LIMITED":
+                self.account.paused_until = max(self.account.paused_until, time.time() + LEAST_PAUSE)
+                raise Limited(self.account.pause)
+            if error.get("extensions", {}).get("code") == "undefinedField":
+                raise UnknownField(text)
+            raise ForgeError(text, GRAPHQL_CODES.get(error.get("type"), 0))
+        return reply["data"]
 
     def pages(self, path: str, under: str | None = None) -> list[Any]:
         """Return the items of every page.
@@ -165,13 +154,13 @@ class Gh:
         A full page is always followed up, since one that is unchanged does not say whether another now follows it.
         """
         all_items: list[Any] = []
-        for number in range(1, MOST_PAGES + 1):
+        for number in range(1, MOST_ENTRIES // PAGE + 1):
             page = self.json("GET", f"{path}{'&' if '?' in path else '?'}per_page={PAGE}&page={number}")
             items = page[under] if under else page
             all_items += items
             if len(items) < PAGE:
                 return all_items
-        raise GitHubError(f"{path} has {PAGE * MOST_PAGES:,} entries or more, which is past what rig reads")
+        raise too_many(path)
 
 
 def _complaint(reply: Reply) -> str:

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from supervisor.context import Context
-from supervisor.github.client import Account
-from supervisor.github.tracker import PullRequestTracker
+from supervisor.forge import closing
+from supervisor.forge.interface import Account
+from supervisor.forge.looking import look
+from supervisor.forge.tracker import PullRequestTracker
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
+from supervisor.model.settings import Via
 from supervisor.rules import pull_requests
 from supervisor.rules.transitions import Move
 from supervisor.seats.failures import Task
@@ -27,7 +30,7 @@ def key(row: Row) -> str:
 class PullRequestPolling:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.account = Account()
+        self.accounts = {via: Account() for via in Via}
         self.one_at_a_time = threading.Lock()  # As GitHub asks.
         self.due: dict[str, dict[int, float]] = {}  # By rig and row.
         self._event_cursors: dict[str, int] = {}
@@ -35,22 +38,39 @@ class PullRequestPolling:
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
         """Start a poll of each pull request that is due. `held` are the keys that workers hold."""
         followed = [row for row in rows if row.pull.number and not row.finished]
+        pause = self.accounts[rig.rules.via].pause
+        if not pause:
+            self._close_leftovers(context, rig, held)
         now = time.time()
         due = self._schedule(context, rig, followed, now)
         for row in followed:
-            is_on_github = pull_requests.on_github(row)
+            is_on_forge = pull_requests.on_forge(row)
             is_free = key(row) not in held
-            if is_on_github and is_free and row.state == RowState.ACTIVE and not row.landing.sealed:
+            if is_on_forge and is_free and row.state == RowState.ACTIVE and not row.landing.sealed:
                 move(context.store, row, Move.RELEASE, SUPERVISOR)  # Its landing was cut short.
-            if row.pull.outdated and not row.pull.unknown:
+            is_withdrawn_from_queue = row.pull.queued and row.pull.vouched and (row.hold or not row.landing.checked)
+            if (row.pull.outdated or is_withdrawn_from_queue) and not row.pull.unknown:
                 due[row.id] = 0
-            if due[row.id] <= now and is_free and not self.account.pause:
+            if due[row.id] <= now and is_free and not pause:
                 due[row.id] = now + pull_requests.next_look(row, now)
                 held.add(key(row))
                 poll = partial(self._poll, rig=rig, number=row.id)
                 self.workers.start([key(row)], poll, Task(f"looking at {key(row)}", rig), self.one_at_a_time)
-            if is_on_github and row.state == RowState.QUEUED:
-                self._explain_wait(context, row)
+            if is_on_forge and row.state == RowState.QUEUED:
+                self._explain_wait(context, row, pause)
+
+    def _close_leftovers(self, context: Context, rig: Rig, held: set[str]) -> None:
+        """Start closing the pull requests of rows that are over. The workers retry and report a failure."""
+        for row in context.store.rows.left_on_forge(rig.name):
+            if key(row) not in held:
+                held.add(key(row))
+                close = partial(self._close, rig=rig, number=row.id)
+                self.workers.start([key(row)], close, Task(f"closing {key(row)}", rig), self.one_at_a_time)
+
+    def _close(self, context: Context, rig: Rig, number: int) -> None:
+        row = find(context.store, number)
+        if row.finished and row.pull.ours_to_close:
+            closing.close(PullRequestTracker(context, rig, row, self.accounts[rig.rules.via]))
 
     def _schedule(self, context: Context, rig: Rig, rows: Sequence[Row], now: float) -> dict[int, float]:
         """Update and return the time at which each row is next polled."""
@@ -64,10 +84,10 @@ class PullRequestPolling:
             due[row.id] = 0
         return due
 
-    def _explain_wait(self, context: Context, row: Row) -> None:
+    def _explain_wait(self, context: Context, row: Row, pause: str) -> None:
         reasons = [pull_requests.reason(row)]
         if not row.pull.unknown:
-            reasons.append(self.account.pause)
+            reasons.append(pause)
         reason = "; ".join(filter(None, reasons))
         if reason != row.reason:
             context.store.rows.explain(row, reason)
@@ -91,9 +111,9 @@ class PullRequestPolling:
         row = find(context.store, number)
         if row.finished:
             return
-        tracker = PullRequestTracker(context, rig, row, self.account)
+        tracker = PullRequestTracker(context, rig, row, self.accounts[rig.rules.via])
         try:
-            if tracker.poll():
+            if look(tracker):
                 tracker.update_pull(offered=None)
         except Interrupted:
             raise

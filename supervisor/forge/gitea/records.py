@@ -1,0 +1,131 @@
+"""Gitea's replies, as records."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from supervisor.model.forge import (
+    Check,
+    Issue,
+    IssueState,
+    LineComment,
+    Mergeable,
+    PullRequest,
+    PullState,
+    Remark,
+    RemarkState,
+)
+
+Json = Mapping[str, Any]
+
+PASSED = {"success": True, "skipped": True, "failure": False, "error": False, "warning": False}
+VERDICTS = {"APPROVED": RemarkState.APPROVED, "REQUEST_CHANGES": RemarkState.CHANGES}
+SUBMITTED = {**VERDICTS, "COMMENT": RemarkState.COMMENTED}
+
+
+def login(entry: Json, key: str = "user") -> str:
+    return str((entry.get(key) or {}).get("login", "Ghost"))  # As Gitea shows an account that was deleted.
+
+
+def _utc(moment: str) -> str:
+    """Gitea gives times in the server's zone."""
+    return datetime.fromisoformat(moment).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _labels(entry: Json) -> tuple[str, ...]:
+    return tuple(label["name"] for label in entry["labels"] or ())
+
+
+def pull_request(pull: Json, reviews: Sequence[Json], needed_approvals: int) -> PullRequest:
+    source = (pull["head"]["repo"] or {}).get("full_name", "")
+    # `requested_reviewers` also has those who have answered.
+    latest = {login(review): review["state"] for review in reviews if review["user"]}
+    return PullRequest(
+        number=pull["number"],
+        url=pull["html_url"],
+        title=pull["title"],
+        body=pull["body"] or "",
+        state=PullState.MERGED if pull["merged"] else PullState(pull["state"]),
+        author=login(pull),
+        base=pull["base"]["ref"],
+        head=pull["head"]["sha"],
+        branch=pull["head"]["ref"],
+        fork=None if source == pull["base"]["repo"]["full_name"] else source,
+        mergeable=_mergeable(pull, reviews, needed_approvals),
+        requested=tuple(user for user, state in latest.items() if state == "REQUEST_REVIEW"),
+        merged_as=pull["merge_commit_sha"],
+        merged_by=login(pull, "merged_by"),
+        labels=_labels(pull),
+    )
+
+
+def _mergeable(pull: Json, reviews: Sequence[Json], needed_approvals: int) -> Mergeable:
+    """Gitea's own `mergeable` says nothing of protection."""
+    if pull.get("draft"):
+        return Mergeable.DRAFT
+    if not pull["mergeable"]:
+        return Mergeable.DOUBTFUL
+    counting = [review for review in reviews if review["official"] and not review["dismissed"]]
+    approvals = sum(review["state"] == "APPROVED" for review in counting)
+    return Mergeable.CLEAN if approvals >= needed_approvals else Mergeable.BLOCKED
+
+
+def issue(entry: Json, *, by_member: bool) -> Issue:
+    return Issue(
+        number=entry["number"],
+        url=entry["html_url"],
+        title=entry["title"],
+        body=entry["body"] or "",
+        author=entry.get("original_author") or login(entry),
+        by_member=by_member,
+        state=IssueState(entry["state"]),
+        reason=None,
+        updated_at=_utc(entry["updated_at"]),
+        editor=None,
+        labels=_labels(entry),
+    )
+
+
+def status(entry: Json) -> Check:
+    state = entry["status"]
+    by = login(entry, "creator")
+    text = entry["description"] or ""
+    return Check(f"status:{entry['id']}", entry["context"], by, state, PASSED.get(state), text, entry["target_url"])
+
+
+def comment(entry: Json) -> Remark:
+    at = _utc(entry["created_at"])
+    edited_at = _utc(entry["updated_at"])
+    return Remark(f"comment:{entry['id']}", login(entry), entry["body"], entry["html_url"], at=at, edited_at=edited_at)
+
+
+def review(entry: Json, comments: Sequence[Json], summary: Json | None, *, is_replaced: bool) -> list[Remark]:
+    """Make a remark of a review, and one of each later reply, which Gitea files under the review that it answers.
+
+    `summary` is the review's entry in the timeline, which alone has its text as edited. `is_replaced` says that its
+    author has given a later verdict. Gitea marks that as a dismissal, though nothing was taken back.
+    """
+    by = login(entry)
+    at = _utc(entry["submitted_at"])
+    resolved = {_place(note) for note in comments if note["resolver"]}  # Only a thread's first comment is marked.
+    lines = []
+    edits = [_utc(summary["updated_at"])] if summary else []
+    replies = []
+    for note in sorted(comments, key=lambda note: note["id"]):
+        line = LineComment(_place(note), note["body"], _place(note) in resolved)
+        made_at = _utc(note["created_at"])
+        edited_at = _utc(note["updated_at"])
+        if login(note) == by and made_at <= at:
+            lines.append(line)
+            edits.append(edited_at)
+        else:
+            reply = Remark(f"reply:{note['id']}", login(note), "", note["html_url"], RemarkState.REPLIED)
+            replies.append(reply._replace(commit=entry["commit_id"], lines=(line,), at=made_at, edited_at=edited_at))
+    state = RemarkState.DISMISSED if entry["dismissed"] and not is_replaced else SUBMITTED[entry["state"]]
+    remark = Remark(f"review:{entry['id']}", by, (summary or entry)["body"], entry["html_url"], state)
+    remark = remark._replace(commit=entry["commit_id"], lines=tuple(lines), at=at, edited_at=max(edits, default=""))
+    return [remark, *replies]
+
+
+def _place(note: Json) -> str:
+    return f"{note['path']}:{note['position'] or note['original_position']}"

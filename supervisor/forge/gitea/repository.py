@@ -1,0 +1,219 @@
+"""One repository on Gitea or Forgejo."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+from urllib.parse import quote
+
+from supervisor.forge.addresses import Address
+from supervisor.forge.gitea import records
+from supervisor.forge.gitea.client import Client
+from supervisor.forge.gitea.records import Json
+from supervisor.forge.interface import Account, Forge, ForgeError, NotAnIssue, NotMerged, as_documented
+from supervisor.model.forge import Check, Issue, Mergeable, MergeMethod, Policy, PullRequest, Remark
+from supervisor.model.settings import Via
+
+METHODS = {
+    MergeMethod.MERGE: "allow_merge_commits",
+    MergeMethod.SQUASH: "allow_squash_merge",
+    MergeMethod.REBASE: "allow_rebase",
+}
+# Only its words tell one refusal of a merge from another.
+PASSING_REFUSALS = {
+    "behind the base branch": Mergeable.BEHIND,
+    "try again later": Mergeable.DOUBTFUL,
+    "out of date": Mergeable.UNKNOWN,
+}
+
+
+class Gitea(Forge):
+    via = Via.GITEA
+
+    def __init__(self, address: Address, token: str, account: Account) -> None:
+        super().__init__(address, account)
+        self.client = Client(address.server, token, account)
+
+    def forget(self) -> None:
+        self.client.read.clear()
+
+    @cached_property
+    def _settings(self) -> Any:
+        return self.client.json("GET", f"repos/{self.name}")
+
+    @as_documented()
+    def current_name(self) -> str:
+        return str(self._settings["full_name"])
+
+    def _ask(self, method: str, path: str, body: Any = None) -> Any:
+        return self.client.json(method, f"repos/{self.current_name()}/{path}", body)
+
+    def _list(self, path: str, under: str | None = None) -> list[Any]:
+        return sorted(self.client.pages(f"repos/{self.current_name()}/{path}", under), key=itemgetter("id"))
+
+    def _branch(self, name: str) -> Any:
+        return self._ask("GET", f"branches/{quote(name)}")
+
+    @as_documented()
+    def require_usable(self, base: str) -> None:
+        name = self.current_name()
+        if self._settings["archived"] or self._settings["mirror"]:
+            raise ForgeError(f"{name} is archived or is a mirror. Name another remote in land.push", 403)
+        if not self._settings["has_pull_requests"]:
+            raise ForgeError(f"{name} has pull requests turned off. Turn them on in its settings", 403)
+        if not self._settings["permissions"]["push"]:
+            raise ForgeError(f"The token's user may not write to {name}. Add that user as a collaborator", 403)
+        # A token cannot list its scopes. Gitea checks them before it finds that these requests are empty.
+        for path in ("pulls", "issues/0/comments"):
+            try:
+                self._ask("POST", path, {})
+            except ForgeError as error:
+                if error.code not in (404, 422):
+                    raise
+
+    @as_documented()
+    def policy(self, base: str) -> Policy:
+        methods = tuple(method for method, key in METHODS.items() if self._settings[key])
+        return Policy(methods, may_merge=self._branch(base)["user_can_merge"])
+
+    @as_documented()
+    def is_protected(self, branch: str) -> bool:
+        return bool(self._branch(branch)["protected"])
+
+    @as_documented()
+    def is_collaborator(self, user: str) -> bool:
+        if not self._settings["permissions"]["admin"]:  # Only an admin may ask about another's rights.
+            return user in {assignee["login"] for assignee in self._ask("GET", "assignees")}
+        try:
+            reply = self._ask("GET", f"collaborators/{quote(user, safe='')}/permission")
+        except ForgeError as error:
+            if error.code == 404:
+                return False
+            raise
+        return reply["permission"] in ("owner", "admin", "write")
+
+    @as_documented()
+    def issues(self, label: str, *, closed_too: bool = False) -> list[Issue]:
+        query = f"type=issues&state={'all' if closed_too else 'open'}"
+        if "," not in label:
+            query += f"&labels={quote(label, safe='')}"
+        # Asked for a label that it does not have, Gitea lists every issue.
+        return [
+            self._issue(entry)
+            for entry in self._list(f"issues?{query}")
+            if label.casefold() in {own["name"].casefold() for own in entry["labels"] or ()}
+        ]
+
+    @as_documented()
+    def issue(self, number: int) -> Issue:
+        entry = self._ask("GET", f"issues/{number}")
+        if entry["pull_request"]:
+            raise NotAnIssue(f"#{number} is a pull request.")
+        return self._issue(entry)
+
+    def _issue(self, entry: Json) -> Issue:
+        is_migrated = bool(entry.get("original_author"))  # It is then filed under whoever moved the repository.
+        return records.issue(entry, by_member=not is_migrated and self.is_collaborator(records.login(entry)))
+
+    def comment(self, number: int, body: str) -> None:
+        self._ask("POST", f"issues/{number}/comments", {"body": body})
+
+    @as_documented()
+    def comments(self, number: int) -> list[Remark]:
+        return [records.comment(entry) for entry in self._list(f"issues/{number}/comments")]
+
+    def close_issue(self, number: int, *, completed: bool = True) -> None:
+        self._ask("PATCH", f"issues/{number}", {"state": "closed"})
+
+    @as_documented()
+    def pull(self, number: int) -> PullRequest:
+        return self._pull(self._ask("GET", f"pulls/{number}"))
+
+    def _pull(self, entry: Json) -> PullRequest:
+        if entry["state"] != "open":
+            return records.pull_request(entry, (), 0)
+        reviews = self._list(f"pulls/{entry['number']}/reviews")
+        return records.pull_request(entry, reviews, self._branch(entry["base"]["ref"])["required_approvals"])
+
+    @as_documented()
+    def pull_from(self, branch: str, base: str) -> PullRequest | None:
+        try:
+            entry = self._ask("GET", f"pulls/{quote(base, safe='')}/{quote(branch)}")
+        except ForgeError as error:
+            if error.code == 404:
+                return None
+            raise
+        return self._pull(entry)
+
+    @as_documented()
+    def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+        return self._pull(self._ask("POST", "pulls", {"head": branch, "base": base, "title": title, "body": body}))
+
+    def describe(self, number: int, body: str) -> None:
+        self._ask("PATCH", f"pulls/{number}", {"body": body})
+
+    def close(self, number: int) -> None:
+        self._ask("PATCH", f"pulls/{number}", {"state": "closed"})
+
+    @as_documented()
+    def reviews(self, number: int) -> list[Remark]:
+        entries = [entry for entry in self._list(f"pulls/{number}/reviews") if entry["state"] in records.SUBMITTED]
+        timeline = self._list(f"issues/{number}/timeline") if entries else []
+        summaries = {event["review_id"]: event for event in timeline if event["type"] == "review"}
+        last_verdict = {records.login(entry): entry["id"] for entry in entries if entry["state"] in records.VERDICTS}
+        remarks = []
+        for entry in entries:
+            comments = []
+            if entry["comments_count"]:
+                comments = self._ask("GET", f"pulls/{number}/reviews/{entry['id']}/comments")
+            is_replaced = entry["id"] < last_verdict.get(records.login(entry), 0)
+            remarks += records.review(entry, comments, summaries.get(entry["id"]), is_replaced=is_replaced)
+        return sorted(remarks, key=lambda remark: remark.at)
+
+    def request_review(self, number: int, reviewer: str) -> None:
+        try:
+            self._ask("POST", f"pulls/{number}/requested_reviewers", {"reviewers": [reviewer]})
+        except ForgeError as error:
+            if error.code not in (403, 404, 422):
+                raise
+
+    def merge(self, number: int, head: str, method: MergeMethod, message: str) -> None:
+        title, _, rest = message.partition("\n\n")
+        fields = {"Do": method, "head_commit_id": head}
+        fields |= {"MergeTitleField": f"{title} (#{number})", "MergeMessageField": rest}
+        try:
+            self._ask("POST", f"pulls/{number}/merge", fields)
+        except ForgeError as error:
+            for words, mergeable in PASSING_REFUSALS.items():
+                if error.code in (405, 409) and words in str(error).lower():
+                    raise NotMerged(str(error), mergeable) from None
+            raise
+
+    @as_documented()
+    def checks(self, commit: str) -> list[Check]:
+        return [records.status(entry) for entry in self._list(f"commits/{commit}/status", "statuses")]
+
+    @as_documented()
+    def required(self, base: str, commit: str) -> set[str]:
+        """Gitea requires every status that a pattern matches, and at least one. With no patterns, it requires all."""
+        branch = self._branch(base)
+        if not branch["enable_status_check"]:
+            return set()
+        names = [check.name for check in self.checks(commit)]
+        required = set()
+        for pattern in branch["status_check_contexts"] or ():
+            required.update([name for name in names if _matches(name, pattern)] or [pattern])
+        return required
+
+    def set_status(self, commit: str, context: str, description: str, *, passed: bool = True) -> None:
+        fields = {"state": "success" if passed else "pending", "context": context, "description": description[:250]}
+        self._ask("POST", f"statuses/{commit}", fields)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Match a name against a glob, which may have alternatives in braces."""
+    braces = re.search(r"\{([^{}]*)\}", pattern)
+    if not braces:
+        return fnmatchcase(name, pattern)
+    return any(_matches(name, pattern.replace(braces[0], option, 1)) for option in braces[1].split(","))

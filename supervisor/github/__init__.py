@@ -1,1 +1,0 @@
-"""Landing through pull requests on GitHub."""
