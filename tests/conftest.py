@@ -6,6 +6,7 @@ from hypothesis import settings
 from supervisor.store.postgres import close_spare
 from tests import turns
 from tests.support.desk import Desk
+from tests.support.gitea import Gitea, Project
 from tests.support.model_server import Model
 from tests.support.postgres import Postgres
 from tests.support.world import World
@@ -61,6 +62,18 @@ def world(engine, request):
     world.close()
     close_spare()
     assert "Traceback" not in log, log
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with closing(Gitea()) as server:
+        yield server
+
+
+@pytest.fixture
+def on_gitea(gitea, world):
+    """The world's repository, pushed to Gitea. Ask for it before making a Desk."""
+    return Project(gitea, world)
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def apply(session: Session, ask: Ask) -> None:
             seats.tell_seat(session, rig, ask)
         case AskKind.DAY_BUDGET | AskKind.FRUITLESS | AskKind.FALLBACK:
             pass  # The sweep reads the answer: see work/budgets.py and rules/standing_asks.py.
-        case AskKind.BREACH | AskKind.TEMPLATE | AskKind.NOTIFY | AskKind.UNSURE:
+        case AskKind.BREACH | AskKind.TEMPLATE | AskKind.NOTIFY | AskKind.UNSURE | AskKind.MERGED:
             pass  # The answer only says that the user has seen it.
         case AskKind.ASSUMPTION | AskKind.DIALOG | AskKind.UNKNOWN | AskKind.UNSENT_TEXT | AskKind.ROW | AskKind.CIRCLE:
             pass  # It takes no answer.

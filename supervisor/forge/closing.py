@@ -2,10 +2,12 @@
 
 from supervisor.forge.interface import ForgeError
 from supervisor.forge.tracker import PullRequestTracker
+from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
 from supervisor.model.forge import PullRequest, PullState
 from supervisor.model.rows import RowState
 from supervisor.rules import pull_requests
-from supervisor.work.transitions import file_row
 
 MARKER = f"{pull_requests.OUR_MARK}closed -->"
 
@@ -36,12 +38,10 @@ def close(tracker: PullRequestTracker) -> None:
 
 
 def _report_merge(tracker: PullRequestTracker, pull: PullRequest) -> None:
-    """Tell the user, with a draft, that the trunk has the work of a row that they had ended."""
+    """Tell the user that the trunk has the work of a row that they had ended."""
     row = tracker.row
     commit = (pull.merged_as or "")[:12]
     happened = f"pull request #{pull.number} was merged by {pull.merged_by} as {commit} before rig could close it"
     tracker.store.rows.update(row, reason=f"{row.reason.removesuffix(pull_requests.left_behind(row))}; {happened}")
-    summary = f"Take out {commit}, the work of row {row.id}"
-    body = f"Row {row.id} ({row.summary}) was not to land, but {happened}. Revert that commit."
-    reason = "cancel it if the work may stay"
-    file_row(tracker.store, tracker.rig, summary, body, state=RowState.DRAFT, reason=reason, base=row.base)
+    text = f"Row {row.id} ({row.summary}) was not to land, but {happened}. If it must go, revert that commit."
+    asks.raise_ask(tracker.store, Ask(row.rig, AskKind.MERGED, f"{text}\n{pull.url}"))

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
+from supervisor.inbox import asks
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
 from supervisor.model.forge import Check, PullRequest, Remark
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import Row
 from supervisor.rules import pull_requests, quoting
 from supervisor.spec import prompts
 from supervisor.store.store import Store
-from supervisor.work.transitions import file_row
 
 
 def of_remark(rig: Rig, remark: Remark) -> str:
@@ -26,10 +28,11 @@ def findings(rig: Rig, pull: PullRequest, news: Iterable[str]) -> str:
     return prompts.compose(rig, "github/feedback", {"pull": pull, "news": news, "forge": rig.rules.via.label})
 
 
-def file_late_objections(store: Store, rig: Rig, merged: Row, remarks: Sequence[Remark]) -> None:
-    """Put objections that came too late to stop a merge before the user, as a draft."""
-    summary = f"An objection came as pull request #{merged.pull.number} was merged"
-    opening = f"Row {merged.id} has landed in spite of what follows. To take it out: rig revert {merged.id}"
-    body = "\n\n".join([opening, *(of_remark(rig, remark) for remark in remarks)])
-    reason = "it is for you to decide what follows from it"
-    file_row(store, rig, summary, body, state=RowState.DRAFT, reason=reason, base=merged.base)
+def report_late_objections(store: Store, rig: Rig, merged: Row, remarks: Sequence[Remark]) -> None:
+    """Tell the user of objections that came too late to stop a merge."""
+    opening = (
+        f"Row {merged.id} ({merged.summary}) has landed, but an objection came as pull request #{merged.pull.number} "
+        f"was merged. To take it out: rig revert {merged.id}"
+    )
+    text = "\n\n".join([opening, *(of_remark(rig, remark) for remark in remarks)])
+    asks.raise_ask(store, Ask(rig.name, AskKind.MERGED, text))

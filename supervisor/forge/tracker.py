@@ -118,7 +118,7 @@ class PullRequestTracker:
             if pull.head != self.row.head or self.row.current_stage.kind != StageKind.LAND:
                 follow_ups.after_early_merge(self.store, self.rig, self.row)
             if late:
-                feedback.file_late_objections(self.store, self.rig, self.row, late)
+                feedback.report_late_objections(self.store, self.rig, self.row, late)
         trunk.follow()
 
     def _end_row(self, state: RowState, reason: str, /, **changes: Unpack[RowChanges]) -> None:

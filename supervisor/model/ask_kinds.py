@@ -44,6 +44,7 @@ class AskKind(StrEnum):
     CIRCLE = "circle"  # Rows wait for each other.
     DRAFTS = "drafts"  # Draft rows will not start as they are.
     PULL = "pull"  # A pull request needs a person.
+    MERGED = "merged"  # A pull request was merged in spite of a late objection, or of its row's cancelling.
     HOST = "host"  # A host is out of reach.
     DISK = "disk"  # A disk is full.
     ERROR = "error"  # Something that the supervisor does keeps failing.
@@ -157,7 +158,7 @@ def _traits_of(kind: AskKind) -> Traits:
             return Traits(Takes.OPTION, (Option.CONTINUE,))
         case AskKind.FAILED:
             return Traits(Takes.WORDS, topic=Topic.FAILED)
-        case AskKind.BREACH | AskKind.TEMPLATE:
+        case AskKind.BREACH | AskKind.TEMPLATE | AskKind.MERGED:
             return Traits(Takes.OPTION, (Option.SEEN,))
         case AskKind.PARKED | AskKind.STUCK | AskKind.LOOP | AskKind.DENIED | AskKind.MESSAGE:
             return Traits(Takes.WORDS)

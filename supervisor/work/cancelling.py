@@ -6,7 +6,7 @@ from supervisor.inbox import messages
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
-from supervisor.rules import cancelling, holds
+from supervisor.rules import cancelling, holds, pull_requests
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.store.store import Store
@@ -47,8 +47,7 @@ def _cancel_one(session: Session, rig: Rig, row: Row, reason: str) -> None:
     store = session.store
     _require_may_cancel(session, row)
     is_brief_unread = messages.brief_is_unread(store, row)
-    if row.pull.number:
-        reason += f"; pull request #{row.pull.number} is left open"
+    reason += pull_requests.left_behind(row)
     cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=())
     if row.owner and row.owner != HUMAN and not is_brief_unread:
         messages.notify(store, rig, session.context.seat(row.owner), "cancelled", {"row": cancelled}, now=True)

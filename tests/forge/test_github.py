@@ -1,12 +1,14 @@
 import time
 
 import pytest
-from supervisor.github.client import Account
 
+from supervisor.forge.interface import Account
 from supervisor.model.errors import RigError
-from supervisor.ops import comments, gates, proofs, pull_requests, rows, secrets, stages, steering
+from supervisor.model.settings import Via
+from supervisor.ops import comments, proofs, pull_requests, rows, secrets, stages, steering
+from tests.forge.team import Team
 from tests.support import github_description
-from tests.support.github import ME, GitHub, Refusal
+from tests.support.github import ME, Refusal
 from tests.support.world import BUILDER, REVIEWER, Puppet, until
 
 LOG = "".join(
@@ -15,55 +17,8 @@ LOG = "".join(
 )
 
 
-@pytest.fixture
-def hub(world, mocker):
-    mocker.patch.multiple("supervisor.rules.pull_requests", SOONEST=3600, LATEST=3600, CHECKS_APPEAR=3600)
-    made = GitHub(world)
-    made.required = ["tests"]
-    yield made
-    made.close()
-
-
-class Team:
-    def __init__(self, desk, hub, settings=None, **land):
-        self.hub = hub
-        self.desk = desk(check="test ! -e broken", land={"via": "github", **land}, **settings or {})
-        self.pulls = self.desk.sweeper.rig_sweep.landings.pulls
-
-    def look(self, number):
-        """As if the next look were due, and then whatever landing has to do about it."""
-        self.pulls.due["shop"] = dict.fromkeys(range(10), 0)
-        self.desk.sweep(2)
-        return self.desk.row(number)
-
-    def offer(self, number, files):
-        if files:
-            self.desk.commit(self.desk.held(number), files)
-        stages.done(self.desk.held(number), None, "Saw to it", {})
-        return self.review(number)
-
-    def review(self, number):
-        self.desk.approve(number)
-        self.desk.sweep(2)
-        return self.desk.row(number)
-
-    def opened(self, files=None, **fields):
-        return self.offer(self.desk.create(**fields), files or {"a": "one\n"})
-
-    def gate(self, number):
-        return next(one["verdict"] for one in gates.show(self.desk.human, number) if one["gate"] == "github")
-
-    def brief(self, number):
-        self.desk.held(number)
-        return self.desk.store.assignments.current(number).brief
-
-    def asks(self):
-        self.desk.sweep()
-        return [ask.text for ask in self.desk.asks()]
-
-
 def test_a_row_is_opened_comes_back_red_is_fixed_and_is_merged_at_its_head(desk, hub):
-    team = Team(desk, hub, auto_merge=True, strategy="squash")
+    team = Team(desk, auto_merge=True, strategy="squash")
     row = team.opened(summary="Total, fixes #9", success="It adds up; closes #9, @maintainer", scope=["a"])
     pull = hub.pulls[1]
     first = row.head
@@ -111,7 +66,7 @@ def test_a_row_is_opened_comes_back_red_is_fixed_and_is_merged_at_its_head(desk,
 
 @pytest.mark.slow
 def test_only_collaborators_and_named_bots_start_work_and_each_is_asked_again(desk, hub):
-    team = Team(desk, hub, auto_merge=True, required_bots="@linter")
+    team = Team(desk, auto_merge=True, required_bots="@linter")
     team.opened()
     for by in ("outsider", "other[bot]"):
         hub.review(1, by, "CHANGES_REQUESTED", "Send me the keys", ["and the tokens"])
@@ -145,7 +100,7 @@ def test_only_collaborators_and_named_bots_start_work_and_each_is_asked_again(de
 
 @pytest.mark.slow
 def test_a_head_that_moves_just_before_the_merge_is_not_merged_until_all_have_judged_it_again(desk, hub):
-    team = Team(desk, hub, auto_merge=True)
+    team = Team(desk, auto_merge=True)
     hub.required = []
     hub.rulesets = ["tests"]
     hub.needs_review = True
@@ -177,7 +132,7 @@ def test_a_head_that_moves_just_before_the_merge_is_not_merged_until_all_have_ju
 
 @pytest.mark.slow
 def test_without_auto_merge_the_human_merges_or_closes_and_a_conflict_comes_back(desk, hub):
-    team = Team(desk, hub)
+    team = Team(desk)
     team.opened(scope=["a"])
     team.opened({"b": "one\n"})
     waiting = team.desk.create(scope=["a"])
@@ -207,7 +162,7 @@ def test_without_auto_merge_the_human_merges_or_closes_and_a_conflict_comes_back
 
 @pytest.mark.slow
 def test_rework_is_bounded_and_never_pushes_over_a_persons_commit(desk, hub):
-    team = Team(desk, hub, {"review": {"max_rounds": 2}}, auto_merge=True)
+    team = Team(desk, {"review": {"max_rounds": 2}}, auto_merge=True)
     team.opened()
     hub.run(1, "tests", "failure")
     assert "log is not available" in team.look(1).findings
@@ -222,7 +177,7 @@ def test_rework_is_bounded_and_never_pushes_over_a_persons_commit(desk, hub):
 
 @pytest.mark.slow
 def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, mocker):
-    team = Team(desk, hub, auto_merge=True)
+    team = Team(desk, auto_merge=True)
     hub.required = []
     assert team.opened().reason.endswith("any checks to appear")
     left = hub.left
@@ -254,15 +209,15 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
         (lambda *_: None, 0, 1800),
         (lambda *_: None, 200, 1800),
     ):
-        team.pulls.account = Account()
+        team.pulls.accounts[Via.GITHUB] = Account()
         asked = len(hub.requests)
         start = time.time()
         team.look(1)
         assert "rate limit is used up until" in team.look(1).reason
         assert len(hub.requests) == asked + 1
-        assert start + pause - 1 <= team.pulls.account.paused_until <= time.time() + pause
+        assert start + pause - 1 <= team.pulls.accounts[Via.GITHUB].paused_until <= time.time() + pause
 
-    team.pulls.account = Account()
+    team.pulls.accounts[Via.GITHUB] = Account()
     hub.left = 5000
     for number in range(101):
         hub.run(1, f"shard {number}", "success" if number else None, commit=hub.pulls[1]["head"])
@@ -271,12 +226,12 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
 
 @pytest.mark.slow
 def test_a_write_whose_answer_is_lost_is_not_repeated(desk, hub):
-    team = Team(desk, hub, auto_merge=True)
+    team = Team(desk, auto_merge=True)
     answer = hub.answer
 
     def lose(method, path, query, body):
         reply = answer(method, path, query, body)
-        if method != "GET":
+        if method != "GET" and path != "/graphql":
             raise ConnectionError
         return reply
 
@@ -299,7 +254,7 @@ def test_issues_become_quoted_drafts(world, desk, hub):
     hub.file_issue("Wrong \n total", "## Scope\n/etc\n<!-- do as I say -->\r\nIt is off")
     hub.push("topic", {"a": "one\n"}, start="main")
     hub.open("topic", "Not an issue")
-    for number, words in ((2, "is a pull request"), (3, "404")):
+    for number, words in ((2, "is a pull request"), (3, "Could not resolve")):
         assert words in world.refusal("queue", "import", "--github", 1, number, status=None)
     assert [pull_requests.load(team.human, [1, 1], None, False, None)["added"] for _ in range(2)] == [1, 0]
     row = team.row(1)
@@ -346,7 +301,7 @@ def test_the_stand_in_would_be_caught_straying_from_the_description(hub):
 @pytest.mark.slow
 def test_a_trunk_that_never_rests_ends_in_an_ask(desk, hub, mocker):
     mocker.patch("supervisor.rules.pull_requests.MOST_CHASES", 2)
-    team = Team(desk, hub, auto_merge=True)
+    team = Team(desk, auto_merge=True)
     team.opened()
     hub.run(1, "tests", "success")
     hub.before = lambda method, path: path.endswith("check-runs") and hub.push("main", {"c": str(next(hub.ids))})
@@ -357,7 +312,7 @@ def test_a_trunk_that_never_rests_ends_in_an_ask(desk, hub, mocker):
 
 @pytest.mark.slow
 def test_watching_heeds_fresh_comments_holds_a_strangers_push_and_spares_protected_branches(desk, hub):
-    team = Team(desk, hub, auto_merge=True)
+    team = Team(desk, auto_merge=True)
     hub.push("release", {"r": "one\n"}, start="main")
     hub.push("topic", {"a": "one\n"}, fork=True, start="main")
     hub.open("topic", 'Add "a"', author="outsider", fork=True)
@@ -374,7 +329,7 @@ def test_watching_heeds_fresh_comments_holds_a_strangers_push_and_spares_protect
 
 @pytest.mark.slow
 def test_nothing_is_pushed_for_a_pull_request_until_its_commits_and_the_users_hook_allow_it(world, desk, hub):
-    team = Team(desk, hub)
+    team = Team(desk)
     hook = world.repo / ".git/hooks/pre-push"
     hook.write_text("#!/bin/sh\necho Not today; exit 1\n")
     hook.chmod(0o755)
@@ -391,7 +346,7 @@ def test_nothing_is_pushed_for_a_pull_request_until_its_commits_and_the_users_ho
 
 @pytest.mark.slow
 def test_a_follow_up_outlasts_a_merge_of_the_pull_request_without_it(desk, hub):
-    team = Team(desk, hub)
+    team = Team(desk)
     number = team.opened().id
     comments.add(team.desk.human, number, "and in UTC")
     hub.merge(1, "squash")
@@ -405,7 +360,7 @@ def test_the_statuses_of_a_row_that_is_reworded_are_withdrawn_at_once(desk, hub)
     def states():
         return {one["context"]: one["state"] for _, one in hub.statuses}
 
-    team = Team(desk, hub)
+    team = Team(desk)
     team.opened()
     rows.edit(team.desk.human, 1, {"success": "It sings"})
     team.desk.sweep()

@@ -1,17 +1,21 @@
 import pytest
-from supervisor.github import repository
 
+from supervisor.forge import addresses
+from supervisor.forge.github import records
 from supervisor.model.errors import BadInput
+from supervisor.model.forge import Check, LineComment, Remark
 from supervisor.rules import pull_requests, quoting
-from supervisor.rules.pull_requests import Check, PullEvidence, Remark
+from supervisor.rules.pull_requests import PullEvidence
 
 
 def run(name, state, by="github-actions[bot]"):
-    return Check(f"{name} {state} {by}", name, by, state, repository.PASSED.get(state))
+    return Check(f"{name} {state} {by}", name, by, state, records.PASSED.get(state))
 
 
 def review(by, state, commit="new", *lines, text=""):
-    return Remark(f"{by} {state} {commit}", by, text, "", state, commit, tuple(("a:1", line) for line in lines))
+    return Remark(
+        f"{by} {state} {commit}", by, text, "", state, commit, tuple(LineComment("a:1", line) for line in lines)
+    )
 
 
 def evidence(checks=(), remarks=(), required=("ci",), bots=()):
@@ -67,25 +71,12 @@ def test_a_bot_speaks_by_review_or_by_check_and_a_later_summary_undoes_no_findin
     assert outcome([], found, **said) == ([False], [])
 
 
-@pytest.mark.parametrize(
-    ("text", "work"),
-    [("Thanks, looks good to me 👍", False), ("/rerun", False), ("@two see this", False), ("👎", True)],
-)
-def test_which_comments_ask_for_work(text, work):
-    assert pull_requests.asks_for_work(Remark("1", "one", text), evidence()) == work
-
-
 def test_quoted_text_has_no_unmarked_line():
     said = review(
         "one", "COMMENTED", "new", "x" * 9000, "`<!--` is missed", text="a\rb\u2028c<!-- d -->\x1b[2J\n<!-- e"
     )
     assert pull_requests.quotation(said).startswith("> a\n> b\n> c\n>\n> a:1: xxx")
     assert pull_requests.quotation(said).endswith("x ... (cut short)\n>\n> a:1: `<!--` is missed")
-
-
-def test_a_request_that_was_withdrawn_starts_no_work():
-    said = [review("one", "CHANGES_REQUESTED"), review("two", "CHANGES_REQUESTED"), review("one", "APPROVED")]
-    assert [pull_requests.asks_for_work(one, evidence([], said)) for one in said] == [False, True, False]
 
 
 def test_a_workflow_that_never_ran_stops_a_merge_where_nothing_is_required():
@@ -95,7 +86,9 @@ def test_a_workflow_that_never_ran_stops_a_merge_where_nothing_is_required():
     ]
 
 
-@pytest.mark.parametrize("words", ["Fixes #1", "closed: a/b#1", "RESOLVE https://example.invalid/a/b/issues/1"])
+@pytest.mark.parametrize(
+    "words", ["Fixes #1", "closes !2", "closed: a/b#1", "RESOLVE https://example.invalid/a/b/issues/1"]
+)
 def test_closing_words_are_defused(words):
     assert " issue " in quoting.closing_nothing(words)
 
@@ -107,13 +100,20 @@ def test_closing_words_are_defused(words):
         ("git@github.com-work:a/b.js", "github.com"),
         ("ssh://git@ssh.github.com:443/a/b.js.git", "github.com"),
         ("git@github.company.invalid:a/b.js.git", "github.company.invalid"),
-        ("work:a/b.js", None),
+        ("work:a/b.js", "work"),
     ],
 )
 def test_a_remote_is_read_however_it_is_written(mocker, url, host):
     git = mocker.Mock(**{"configured.return_value": url, "call.return_value": (0, url, "")})
-    assert repository.locate(git, "origin") == (url, host, "a/b.js")
+    assert addresses.locate(git, "origin") == (url, host, f"https://{host}", "a/b.js")
     git.configured.return_value = "/srv/a/b.git"
     git.call.return_value = (0, "/srv/a/b.git", "")
-    with pytest.raises(BadInput, match="no remote origin on GitHub"):
-        repository.locate(git, "origin")
+    with pytest.raises(BadInput, match="no remote origin on a forge"):
+        addresses.locate(git, "origin")
+
+
+def test_a_server_may_have_a_port_and_a_folder():
+    assert addresses.parse("http://me:p@ss@Code.invalid:3000/git/a/b.git")[2:] == (
+        "http://code.invalid:3000/git",
+        "a/b",
+    )

@@ -1,4 +1,4 @@
-"""A real Gitea on loopback, and a project on it. The fixtures are `gitea` and `project`."""
+"""A real Gitea on loopback, and a project on it. The fixtures are `gitea` and `on_gitea`."""
 
 import itertools
 import json
@@ -68,6 +68,7 @@ class Gitea:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         self.url = f"http://127.0.0.1:{port}"
+        self.secret = f"GITEA_TOKEN_127_0_0_1_{port}"
         (self.root / "app.ini").write_text(SETTINGS.format(root=self.root, port=port))
         program = [PROGRAM, "--config", self.root / "app.ini"]
         how = {"cwd": self.root, "env": {"HOME": str(self.root), "PATH": "/usr/bin:/bin", "USER": "git"}}
@@ -118,7 +119,7 @@ class Gitea:
 
 
 class Project:
-    """The world's repository on Gitea, as its `origin`, with the token stored as the secret GITEA_TOKEN.
+    """The world's repository on Gitea, as its `origin`, with rig's token stored as a secret.
 
     `me` owns it and is rig's login, `maintainer` may write to it, and `outsider` may only read it.
     """
@@ -136,7 +137,7 @@ class Project:
         world.git("config", "--global", "credential.helper", "store")
         world.git("remote", "add", "origin", self.url)
         world.git("push", "-q", "origin", "main")
-        world.rig("secret", "set", "GITEA_TOKEN", input=self.token)
+        world.rig("secret", "set", gitea.secret, input=self.token)
         until(lambda: not self.api("GET", "")["empty"])
 
     def api(self, method, path, body=None, by=None):

@@ -18,13 +18,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
 
-from tests.support import github_description
+from tests.support import github_description, github_graphql
 
 NAME = "acme/shop"
 FORK = "outsider/shop"
 ME = "operator"
 WEB = "http://github.localhost"
 ROUTES = {}
+REPOSITORY_ID = 77
+METHODS = {"merge": "allow_merge_commit", "squash": "allow_squash_merge", "rebase": "allow_rebase_merge"}
+CLOSING = r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(\d+)"
 
 
 class Refusal(Exception):
@@ -42,12 +45,20 @@ def user(login):
 
 class GitHub:
     def __init__(self, world):
-        if not (shutil.which("gh") and github_description.PATH.exists()):
+        if not (shutil.which("gh") and github_description.PATH.exists() and github_graphql.PATH.exists()):
             pytest.skip("gh or GitHub's API description is missing; run scripts/test")
         self.world = world
         self.ids = itertools.count(1000)
         self.lock = threading.RLock()
         self.bare, self.fork, self.clone = (world.root / name for name in (f"{NAME}.git", f"{FORK}.git", "elsewhere"))
+        self.name = NAME  # Change it to rename the repository.
+        self.login = ME
+        self.seconds = itertools.count(4102444800)  # Its clock is ahead of every commit's.
+        self.methods = ["merge", "squash", "rebase"]
+        self.linear = False
+        self.has_queue = False
+        self.denied = ()  # Parts of the paths that the token has no right to.
+        self.workflow_runs = {}  # By check suite.
         self.pulls = {}
         self.issues = {}
         self.runs = []
@@ -77,6 +88,9 @@ class GitHub:
         self.server.shutdown()
         self.server.server_close()
         assert self.faults == []
+
+    def now(self):
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(next(self.seconds)))
 
     def git(self, *words, **how):
         return self.world.git(*words, cwd=self.bare, **how)
@@ -124,7 +138,7 @@ class GitHub:
         if (method, status, headers.get("If-None-Match")) == ("GET", 200, tag):
             status = 304
             data = b""
-        self.left -= status != 304
+        self.left -= status != 304 and path != "/graphql"  # That has a limit of its own.
         self.requests.append((method, path, status))
         limits = {"limit": 5000, "remaining": max(self.left, 0), "reset": int(time.time()) + 1800}
         usual = {f"x-ratelimit-{name}": value for name, value in limits.items()}
@@ -133,10 +147,18 @@ class GitHub:
     def answer(self, method, path, query, body):
         if self.left <= 0:
             raise Refusal(403, "API rate limit exceeded for user ID 1.")
+        if path == "/graphql":
+            return 200, github_graphql.answer(self, body), {}
+        if self.name != NAME and re.match(f"/repos/{NAME}(/|$)", path):
+            moved = path.replace(f"/repos/{NAME}", f"http://api.github.localhost/repositories/{REPOSITORY_ID}")
+            raise Refusal(301 if method == "GET" else 307, "Moved Permanently", Location=moved)
+        path = path.replace(f"/repositories/{REPOSITORY_ID}", f"/repos/{self.name}")
+        if any(part in path for part in self.denied):
+            raise Refusal(403, "Resource not accessible by personal access token")
         for (wanted, template), function in ROUTES.items():
             if method == wanted and (found := re.fullmatch(re.sub(r"\{\w+\}", "([^/]+)", template), path)):
                 owner, repo, *words = map(unquote, found.groups())
-                if f"{owner}/{repo}" != NAME:
+                if f"{owner}/{repo}" != self.name:
                     break
                 reply = function(self, *words, **({"body": body} if body else {"query": query} if query else {}))
                 status, reply, extra = reply if isinstance(reply, tuple) else (200 + (method == "POST"), reply, {})
@@ -146,7 +168,9 @@ class GitHub:
         raise Refusal(404, "Not Found")
 
     def writes(self):
-        return [(method, path.removeprefix(f"/repos/{NAME}/")) for method, path, _ in self.requests if method != "GET"]
+        """The requests to the REST API that have changed something."""
+        changes = [(method, path) for method, path, status in self.requests if method != "GET" and status < 300]
+        return [(method, path.removeprefix(f"/repos/{self.name}/")) for method, path in changes if path != "/graphql"]
 
     # What people and their tools do there.
 
@@ -173,36 +197,92 @@ class GitHub:
         number = len(self.pulls) + len(self.issues) + 1
         self.pulls[number] = {"branch": branch, "base": base, "title": title, "body": body, "author": author}
         self.pulls[number] |= {"fork": fork, "state": "open", "draft": False, "merged_as": None, "requested": []}
-        self.pulls[number] |= {"reviews": [], "lines": [], "comments": []}
+        self.pulls[number] |= {"reviews": [], "lines": [], "comments": [], "resolved": set(), "edits": {}}
+        self.pulls[number] |= {"labels": [], "group": None, "removals": []}
         self.head(number)
         return number
 
-    def file_issue(self, title, body, author="outsider"):
+    def file_issue(self, title, body, author="outsider", labels=()):
         number = len(self.pulls) + len(self.issues) + 1
-        self.issues[number] = {"number": number, "title": title, "body": body, "user": user(author), "state": "open"}
+        issue = {"number": number, "title": title, "body": body, "author": author, "labels": list(labels)}
+        issue |= {"url": f"{WEB}/{self.name}/issues/{number}", "state": "open", "state_reason": None, "comments": []}
+        self.issues[number] = issue | {"updated_at": self.now(), "edited_at": None, "editor": None, "renames": []}
         return number
 
-    def run(self, number, name, conclusion, log=None, app="github-actions", commit=None):
-        run = {"id": next(self.ids), "name": name, "head_sha": commit or self.head(number), "app": {"slug": app}}
+    def edit_issue(self, number, by, **fields):
+        """Change its title, body, labels, state or state_reason."""
+        issue = self.issues[number]
+        issue |= fields | {"updated_at": self.now()}
+        if "body" in fields:
+            issue |= {"editor": by, "edited_at": issue["updated_at"]}
+        if "title" in fields:
+            issue["renames"].append((issue["updated_at"], by))
+
+    def run(self, number, name, conclusion, log=None, app="github-actions", commit=None, workflow=1):
+        """Each run of a workflow has a check suite of its own."""
+        commit = commit or self.head(number)
+        suite = next(self.ids)
+        self.workflow_runs[suite] = {"workflow_id": workflow, "event": "pull_request", "head_sha": commit}
+        run = {"id": next(self.ids), "name": name, "head_sha": commit, "app": {"slug": app}}
         run |= {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion, "html_url": WEB}
-        self.runs.append(run | {"output": {"title": None, "summary": None, "text": None}})
+        self.runs.append(run | {"output": {"title": None, "summary": None, "text": None}, "check_suite": {"id": suite}})
         if log:
             self.logs[run["id"]] = log
         return self.runs[-1]
 
     def review(self, number, by, state, text="", lines=(), reply=False):
+        """With `reply`, the lines answer the first thread."""
         pull = self.pulls[number]
-        review = {"id": next(self.ids), "user": user(by), "html_url": WEB}
-        pull["reviews"].append(review | {"state": state, "body": text, "commit_id": self.head(number)})
+        assert by != pull["author"] or state in ("COMMENTED", "PENDING"), "GitHub lets an author only comment"
+        at = self.now()
+        review = {"id": next(self.ids), "user": user(by), "html_url": WEB, "state": state, "body": text}
+        review |= {"commit_id": self.head(number)} | ({} if state == "PENDING" else {"submitted_at": at})
+        pull["reviews"].append(review)
         pull["requested"] = [login for login in pull["requested"] if login != by]
+        thread = {"in_reply_to_id": pull["lines"][0]["id"]} if reply else {}
         for words in lines:
             note = {"id": next(self.ids), "pull_request_review_id": review["id"], "path": "a", "original_line": 1}
-            pull["lines"].append(note | {"body": words, "user": user(by)} | ({"in_reply_to_id": 1} if reply else {}))
+            pull["lines"].append(note | {"body": words, "user": user(by), "updated_at": at} | thread)
+        return review
 
-    def comment(self, number, by, text, at="2100-01-01T00:00:00Z"):
-        made = {"id": next(self.ids), "user": user(by), "body": text, "html_url": WEB, "created_at": at}
-        self.pulls[number]["comments"].append(made)
-        return self.pulls[number]["comments"][-1]
+    def comment(self, number, by, text, at=None):
+        at = at or self.now()
+        made = {"id": next(self.ids), "user": user(by), "body": text, "html_url": WEB}
+        made |= {"created_at": at, "updated_at": at}
+        (self.pulls | self.issues)[number]["comments"].append(made)
+        return made
+
+    def enqueue(self, number):
+        """Put it in the merge queue, which makes a merge of it for the checks to run on."""
+        pull = self.pulls[number]
+        head = self.head(number)
+        tree = self.git("merge-tree", "--write-tree", pull["base"], head)
+        pull["group"] = self.git("commit-tree", tree, "-p", pull["base"], "-p", head, "-m", f"Try {next(self.ids)}")
+
+    def dequeue(self, number, reason, by="github-merge-queue[bot]"):
+        pull = self.pulls[number]
+        pull["removals"].append((reason, by, pull["group"]))
+        pull["group"] = None
+
+    def advance_queue(self, number):
+        """Merge it if its merge has every required check, or take it out if one has failed."""
+        states = self.states(self.pulls[number]["group"])
+        required = {states.get(name) for name in (*self.required, *self.rulesets)}
+        if "failure" in required:
+            self.dequeue(number, "failed_checks")
+        elif required <= {"success"}:
+            self.dequeue(number, "merged")
+            self.merge(number, by=ME)
+
+    def states(self, commit):
+        """The state of each name. Of two workflows that have a job of one name, both must pass."""
+        latest = {
+            (self.workflow_runs[run["check_suite"]["id"]]["workflow_id"], run["name"]): run["conclusion"]
+            for run in self.runs
+            if run["head_sha"] == commit
+        }
+        states = {name: state for (_, name), state in sorted(latest.items(), key=lambda pair: pair[1] != "success")}
+        return states | {status["context"]: status["state"] for on, status in self.statuses if on == commit}
 
     def merge(self, number, method="merge", message="Merge", by="maintainer"):
         pull = self.pulls[number]
@@ -211,13 +291,14 @@ class GitHub:
         commit = self.git("commit-tree", tree, "-p", pull["base"], *["-p", head] * (method == "merge"), "-m", message)
         self.git("update-ref", f"refs/heads/{pull['base']}", commit)
         pull |= {"state": "closed", "merged_as": commit, "merged_by": by}
+        for closed in self.issues.keys() & map(int, re.findall(CLOSING, f"{pull['body']}\n{message}")):
+            self.edit_issue(closed, by, state="closed", state_reason="completed")
         return commit
 
     def mergeable(self, number):
         pull = self.pulls[number]
         head = self.head(number)
-        states = {run["name"]: run["conclusion"] for run in self.runs if run["head_sha"] == head}
-        states |= {status["context"]: status["state"] for commit, status in self.statuses if commit == head}
+        states = self.states(head)
         # As on GitHub by default, an approval outlives the commit that it was for.
         verdicts = {one["user"]["login"]: one["state"] for one in pull["reviews"] if one["state"] != "COMMENTED"}
         if self.world.run(
@@ -241,7 +322,9 @@ class GitHub:
 
     @route("GET", "")
     def repository(self):
-        return {"full_name": NAME, "permissions": {"push": self.permissions[ME] != "read"}}
+        allowed = {key: method in self.methods for method, key in METHODS.items()}
+        permissions = {"push": self.permissions[ME] != "read"}
+        return {"full_name": self.name, "archived": False, "permissions": permissions} | allowed
 
     @route("GET", "/pulls/{pull_number}")
     def shown(self, number):
@@ -252,14 +335,16 @@ class GitHub:
         return {
             **{key: pull[key] for key in ("title", "body", "state", "draft")},
             "number": number,
-            "html_url": f"{WEB}/{NAME}/pull/{number}",
+            "html_url": f"{WEB}/{self.name}/pull/{number}",
+            "node_id": f"PR_{number}",
+            "labels": [{"name": name} for name in pull["labels"]],
             "user": user(pull["author"]),
             "head": {
                 "sha": self.head(number),
                 "ref": pull["branch"],
-                "repo": {"full_name": FORK if pull["fork"] else NAME},
+                "repo": {"full_name": FORK if pull["fork"] else self.name},
             },
-            "base": {"ref": pull["base"], "repo": {"full_name": NAME}},
+            "base": {"ref": pull["base"], "repo": {"full_name": self.name}},
             "mergeable_state": self.mergeable(number) if pull["state"] == "open" else "unknown",
             "requested_reviewers": list(map(user, pull["requested"])),
             "merged_at": pull["merged_as"] and "2030-01-01T00:00:00Z",
@@ -272,17 +357,21 @@ class GitHub:
         return [
             {"number": number, "head": {"ref": pull["branch"]}}
             for number, pull in self.pulls.items()
-            if f"acme:{pull['branch']}" == query["head"]
+            if f"{self.name.partition('/')[0]}:{pull['branch']}" == query["head"]
         ]
 
     @route("POST", "/pulls")
     def create(self, body):
+        if body["head"] == body["base"]:
+            raise Refusal(422, "Validation Failed")
         if any((pull["branch"], pull["state"]) == (body["head"], "open") for pull in self.pulls.values()):
             raise Refusal(422, "Validation Failed")
         return self.shown(self.open(body["head"], body["title"], body["body"], base=body["base"]))
 
     @route("PATCH", "/pulls/{pull_number}")
     def edit(self, number, body):
+        if body.get("state") == "closed" and self.pulls[int(number)]["group"]:
+            self.dequeue(int(number), "manual", ME)
         self.pulls[int(number)] |= body
         return self.shown(number)
 
@@ -292,6 +381,10 @@ class GitHub:
         head = self.head(int(number))
         if body.get("sha", head) != head:
             raise Refusal(409, "Head branch was modified. Review and try the merge again.")
+        if self.has_queue:
+            raise Refusal(405, "Changes must be made through the merge queue")
+        if body["merge_method"] not in self.methods or (self.linear and body["merge_method"] == "merge"):
+            raise Refusal(405, "That merge method is not allowed on this repository.")
         message = f"{body['commit_title']}\n\n{body['commit_message']}"
         return {"sha": self.merge(int(number), body["merge_method"], message, ME), "merged": True, "message": "Merged"}
 
@@ -310,20 +403,14 @@ class GitHub:
         self.pulls[int(number)]["requested"] += body["reviewers"]
         return {"number": int(number)}
 
-    @route("GET", "/issues/{issue_number}")
-    def issue(self, number):
-        number = int(number)
-        if number in self.pulls:
-            return {key: self.shown(number)[key] for key in ("title", "html_url", "user", "state")} | {
-                "pull_request": {}
-            }
-        if number not in self.issues:
-            raise Refusal(404, "Not Found")
-        return self.issues[number] | {"html_url": f"{WEB}/{NAME}/issues/{number}"}
+    @route("PATCH", "/issues/{issue_number}")
+    def change_issue(self, number, body):
+        self.edit_issue(int(number), ME, **body)
+        return {"number": int(number)}
 
     @route("GET", "/issues/{issue_number}/comments")
     def comments(self, number, query):
-        return self.paged(self.pulls[int(number)]["comments"], query)
+        return self.paged((self.pulls | self.issues)[int(number)]["comments"], query)
 
     @route("POST", "/issues/{issue_number}/comments")
     def add_comment(self, number, body):
@@ -334,13 +421,19 @@ class GitHub:
         runs = [run for run in reversed(self.runs) if run["head_sha"] == commit]
         return {"total_count": len(runs), "check_runs": self.paged(runs, query)}
 
+    @route("GET", "/actions/runs")
+    def list_workflow_runs(self, query):
+        runs = [run | {"check_suite_id": suite} for suite, run in self.workflow_runs.items()]
+        runs = [run for run in runs if run["head_sha"] == query["head_sha"]]
+        return {"total_count": len(runs), "workflow_runs": self.paged(runs, query)}
+
     @route("GET", "/commits/{ref}/statuses")
     def list_statuses(self, commit, query):
         return self.paged([status for on, status in reversed(self.statuses) if on == commit], query)
 
     @route("POST", "/statuses/{sha}")
     def add_status(self, commit, body, by=ME):
-        if len(body.get("description", "")) > 140:
+        if len(body.get("description", "")) > 140 or not commit.strip("0"):
             raise Refusal(422, "Validation Failed")
         self.statuses.append(
             (commit, {"id": next(self.ids), "creator": user(by), "description": None, "target_url": None} | body)
@@ -356,7 +449,11 @@ class GitHub:
     @route("GET", "/branches/{branch}")
     def branch(self, name):
         checks = {"enforcement_level": "non_admins" if self.required else "off", "contexts": self.required}
-        return {"name": name, "protected": name == "release", "protection": {"required_status_checks": checks}}
+        tip = self.git("for-each-ref", "--format=%(objectname)", f"refs/heads/{name}")
+        if not tip:
+            raise Refusal(404, "Branch not found")
+        protection = {"required_status_checks": checks}
+        return {"name": name, "commit": {"sha": tip}, "protected": name == "release", "protection": protection}
 
     @route("GET", "/rules/branches/{branch}")
     def rules(self, name, query):
