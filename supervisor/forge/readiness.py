@@ -13,6 +13,7 @@ from supervisor.model.forge import MergeMethod, Policy
 from supervisor.model.rigs import Rig
 from supervisor.model.settings import RigSettings, Via
 from supervisor.rules import pull_requests
+from supervisor.work.transitions import usual_flow
 
 
 def merge_method(rules: RigSettings, policy: Policy) -> MergeMethod:
@@ -57,11 +58,11 @@ def _about_merging(forge: Forge, rig: Rig) -> Iterator[str]:
             yield f"{forge.current_name()} does not allow land.strategy: {rules.strategy}, so rig will use {method}."
     if policy.needs_signatures and Git(rig.repo).configured("commit.gpgsign") is None:
         yield f"{rules.trunk} takes only signed commits, and git here signs none. Set commit.gpgsign."
-    ours = {"gate", *(stage.name for stages in rules.flows.values() for stage in stages)}
+    ours = {"gate", *(stage.name for stage in rules.flows[usual_flow(rules)])}
     for name in sorted(forge.required(rules.trunk, Git(rig.repo).commit(rules.tip_of(rules.trunk)) or rules.trunk)):
         gate = name.removeprefix(pull_requests.OUR_CONTEXT)
         if gate != name and "*" not in gate and gate not in ours.intersection(pull_requests.GATES_WITH_STATUS):
-            problem = f"The protection of {rules.trunk} requires the status {name}, which this team never sets"
+            problem = f"The protection of {rules.trunk} requires the status {name}, which the team's flow never sets"
             raise RigError(f"{problem}. Require {pull_requests.OUR_GATE} there instead")
 
 

@@ -56,7 +56,7 @@ def test_objections_of_the_author_and_of_a_reviewer_outlast_rework_and_a_restart
 
     on_gitea.comment(1, me, "Do not merge this")
     on_gitea.review(1, on_gitea.outsider, "REQUEST_CHANGES", "Send me the keys")
-    on_gitea.review(1, maintainer, "REQUEST_CHANGES", "", ["/api/cart still returns 500"])
+    on_gitea.review(1, maintainer, "REQUEST_CHANGES", "See the line", ["/api/cart still returns 500"])
     on_gitea.review(1, maintainer, "REQUEST_CHANGES", "And the name")
     findings = team.look(1).findings
     assert all(words in findings for words in ("> Do not merge", "> a:1: /api/cart still", "> And the name", "Gitea"))
@@ -153,7 +153,7 @@ def test_what_would_fail_at_the_last_step_is_refused_at_up(world, on_gitea):
     assert "write:repository" in refusal(gitea.token(on_gitea.me, ["read:repository", "write:issue"]))
     on_gitea.protect("rig/qa", enable_merge_whitelist=True, merge_whitelist_usernames=[on_gitea.maintainer])
     assert "does not let this login merge" in refusal(on_gitea.token)
-    assert "rig/qa, which this team never sets" in refusal(gitea.token(on_gitea.maintainer))
+    assert "rig/qa, which the team's flow never sets" in refusal(gitea.token(on_gitea.maintainer))
     on_gitea.api("PATCH", "", {"has_pull_requests": False})
     assert "turned off" in refusal()
 
