@@ -62,6 +62,23 @@ def first_check(context: Context, checker: Checker, tip: str) -> None:
             known_failures.offer(store, rig, tip, run)
 
 
+def has_failed_first_check(rig: Rig) -> bool:
+    """Say whether the trunk has failed its check, and has yet to keep a row from landing."""
+    checked = rig.trunk_check
+    return bool(checked.check) and not checked.passed and rig.rules.trunk not in rig.broken_trunks
+
+
+def check_again(checker: Checker, tip: str) -> None:
+    """Check a trunk that has moved since it failed its first check, because the user may have mended it."""
+    store = checker.context.store
+    trunk = checker.rig.rules.trunk
+    run = checker.run(tip, trunk)
+    with store.transaction():
+        rig = record(store, checker.rig, trunk, tip, run)
+        if not run.passed:
+            known_failures.offer(store, rig, tip, run)
+
+
 class TrunkState(NamedTuple):
     """What running the check on a trunk has just shown."""
 

@@ -37,6 +37,7 @@ class Landings:
         self.workers = workers
         self.pulls = polling.PullRequestPolling(workers)
         self._broken_stamps: dict[tuple[str, str], object] = {}  # Each broken trunk, as it was when last checked.
+        self._failed_stamps: dict[str, object] = {}  # Likewise each that has only failed its first check.
         self._detected_stamps: dict[str, object] = {}  # Each trunk, as it was when its commands were detected.
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], busy: set[str]) -> None:
@@ -93,6 +94,11 @@ class Landings:
         self._detect_commands(rig, busy)
         if checks.is_untried(rig):
             self._start(rig, busy, partial(self._first_check, name=rig.name, key=key), "the first check")
+        elif broken_trunk.has_failed_first_check(rig):
+            stamp = locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk))
+            if self._failed_stamps.get(rig.name) != stamp:
+                self._failed_stamps[rig.name] = stamp
+                self._start(rig, busy, partial(self._first_check, name=rig.name, key=key), "the first check")
 
     def _detect_commands(self, rig: Rig, busy: set[str]) -> None:
         stamp = None
@@ -109,12 +115,16 @@ class Landings:
         try:
             tip = workspace.trunk_tip(context.rig(name))
             rig = detection.follow_trunk(context, name)
+            should_continue = partial(self._is_unchanged, context, rig)
             if checks.is_untried(rig):
-                should_continue = partial(self._is_unchanged, context, rig)
                 broken_trunk.first_check(context, Checker(context, rig, should_continue), tip)
+            elif broken_trunk.has_failed_first_check(rig) and rig.trunk_check.commit != tip:
+                broken_trunk.check_again(Checker(context, rig, should_continue), tip)
         except Interrupted:
+            self._failed_stamps.pop(name, None)
             raise
         except Exception:
+            self._failed_stamps.pop(name, None)
             self.workers.rest(key, seconds=RETRY_AFTER)  # So that rows get their turn meanwhile.
             raise
 

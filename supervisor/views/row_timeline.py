@@ -184,6 +184,14 @@ def _title_of(row: Row, proof: Proof) -> str:
             return f"let it past the gate {proof.code}"
         case ProofKind.FLAKE:
             return "saw a test fail, and then pass"
+        case ProofKind.EXAMINATION:
+            return "looked at what it does to the tests"
+        case ProofKind.RED:
+            return "ran its locked tests before the build"
+        case ProofKind.GITHUB_CHECK:
+            return f"ran on its pull request, and {result}"
+        case ProofKind.GITHUB_REVIEW | ProofKind.GITHUB_BOT:
+            return f"{'approved' if proof.passed else 'asked for changes to'} its pull request"
         case _:
             return f"recorded {proof.kind}: {result}"
 

@@ -137,7 +137,8 @@ class _Explainer:
         reason = row.problems.last_error or planned or row.state
         if not self.stopped or row.state != RowState.QUEUED:
             return reason
-        if decision and not decision.seat:
+        has_own_reason = not decision.seat if decision else reason != row.state
+        if has_own_reason:
             return f"{self.stopped}; also: {reason}"
         return self.stopped
 

@@ -192,7 +192,7 @@ def test_the_routes_do_what_the_commands_do(api, team):
         ("/api/seats/builder/stop?rig=shoq", "{}", 404, "no rig shoq"),
         ("/api/rows/", None, 404, "Did you mean /api/rows?"),
         ("/api/row/1", None, 404, "Did you mean /api/rows/{id}?"),
-        ("/api/rows/1/cancel", None, 405, "does not take GET"),
+        ("/api/rows/1/hold", None, 405, "does not take GET"),
         ("/rows/1/api/call", "{}", 404, "Take /rows/1 off"),
         ("/api/rows", '{"summary": "café"}'.encode("latin-1"), 400, "not UTF-8"),
         ("/api/rows", "summary=A", 422, "not JSON"),
