@@ -33,6 +33,17 @@ def notify(
     return post(store, seat, prompts.render(f"notices/{notice}", rig, seat, **values), **fields)
 
 
+def call_off(store: Store, rig: Rig, seat: Seat, notice: str, row: Row) -> None:
+    """Interrupt a seat's turn, and then tell it that it no longer has a row.
+
+    A message typed during the turn would wait for the running command or reply, however long that takes.
+    """
+    notify(store, rig, seat, notice, {"row": row})
+    launch = store.launches.get(seat.launch)
+    if launch:
+        store.launches.update(launch, interrupt=True)
+
+
 def post_reminder(
     store: Store, rig: Rig, seat: Seat, why: str, row: Row | None, **fields: Unpack[MessageOptions]
 ) -> Message:

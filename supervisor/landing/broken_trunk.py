@@ -233,5 +233,5 @@ def mark_fixed(store: Store, rig: Rig, base: str, tip: str, landed: Sequence[Row
             move(store, fix, Move.CANCEL, SUPERVISOR, reason=f"{base} passes the check again")
             owner = store.seats.get(fix.owner)
             if owner:
-                messages.notify(store, rig, owner, "cancelled", {"row": fix}, now=True)
+                messages.call_off(store, rig, owner, "cancelled", fix)
         _withdraw_ask(store, rig, base, AskKind.RED)

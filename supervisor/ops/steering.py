@@ -178,10 +178,7 @@ def _take_from_owner(session: Session, rig: Rig, row: Row, owner: str, *, avoid_
     row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
     seat = store.seats.get(owner)
     if seat and not is_brief_unread:
-        messages.notify(store, rig, seat, "moved", {"row": row})
-        launch = store.launches.get(seat.launch)
-        if launch:
-            store.launches.update(launch, interrupt=True)
+        messages.call_off(store, rig, seat, "moved", row)
     return row
 
 

@@ -49,5 +49,10 @@ def _cancel_one(session: Session, rig: Rig, row: Row, reason: str) -> None:
     is_brief_unread = messages.brief_is_unread(store, row)
     reason += pull_requests.left_behind(row)
     cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=())
-    if row.owner and row.owner != HUMAN and not is_brief_unread:
-        messages.notify(store, rig, session.context.seat(row.owner), "cancelled", {"row": cancelled}, now=True)
+    if not row.owner or row.owner == HUMAN or is_brief_unread:
+        return
+    owner = session.context.seat(row.owner)
+    if row.owner == session.actor:  # It is in the middle of this very command.
+        messages.notify(store, rig, owner, "cancelled", {"row": cancelled}, now=True)
+    else:
+        messages.call_off(store, rig, owner, "cancelled", cancelled)

@@ -1,12 +1,14 @@
 """The board's front page, in the real Chromium."""
 
+from itertools import pairwise
+
 import pytest
 from playwright.sync_api import expect
 
 from supervisor.ops import asks, summary
 from supervisor.web.front_page import MOST_CARDS
 from tests.imports.test_importing import bead
-from tests.web.test_board import button, page, served, window
+from tests.web.test_board import PHONE, button, page, served, window
 from tests.work.test_endings import load
 
 __all__ = ["page", "served", "window"]  # Fixtures.
@@ -49,3 +51,7 @@ def test_critical_rows_and_those_that_need_the_user_are_never_folded_away(page, 
     shown = column.locator(".card:visible .number").all_text_contents()
     assert sorted(int(number[1:]) for number in shown) == [asked, *critical, *paused]
     expect(column.locator(".card:visible", has_text="needs you")).to_have_count(3)
+
+    page.set_viewport_size(PHONE | {"width": 360})
+    boxes = [part.bounding_box() for part in page.locator(".bar :is(a, .link, button):visible").all()]
+    assert all(left["x"] + left["width"] <= right["x"] + 1 for left, right in pairwise([*boxes, {"x": 360}]))

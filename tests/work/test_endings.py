@@ -211,7 +211,9 @@ def test_an_ask_whose_answer_could_do_nothing_is_withdrawn(desk, kind, seat, sta
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("check", "kind"), [("test ! -e bad", "check"), (UNITTEST, "failing")], ids=["check", "failing"])
+@pytest.mark.parametrize(
+    ("check", "kind"), [("test ! -e bad", "check"), (UNITTEST, "failing")], ids=["check", "failing"]
+)
 def test_the_ask_about_a_red_trunk_ends_when_it_is_mended_by_hand_with_no_row_waiting(desk, world, check, kind):
     world.commit({"test_shop.py": SUITE, "bad": "x"})
     desk = desk(check=check, worktree={"setup": "none"})
