@@ -66,7 +66,7 @@ def _cost_view(used: list[Usage], others: list[str]) -> CostView:
 def _in_words(cost: CostView) -> str:
     if cost["dollars"] is None and cost["tokens"] is None:
         silent = cost["tokens_leave_out"]
-        return f"not reported by {_names(silent)}" if silent else "nothing was reported"
+        return f"not reported by {_names(silent)}" if silent else "no usage was reported"
     parts = []
     if cost["dollars"] is not None:
         parts.append(f"${cost['dollars']:,.2f}{_without(cost['dollars_leave_out'])}")
