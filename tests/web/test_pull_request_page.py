@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.github.test_landing import LOG, Team, hub
+from tests.forge.conftest import hub
+from tests.forge.team import Team
+from tests.forge.test_github import LOG
 from tests.web.test_board import FAULTS, button, page, served, window
 
 __all__ = ["hub", "page", "served", "window"]  # Fixtures.
@@ -11,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_it_says_landed_only_once_the_pull_request_is_merged_and_keeps_the_failed_check(desk, hub, served, page):
-    team = Team(desk, hub)
+    team = Team(desk)
     team.opened(summary="Total")
     page.goto(f"{served.url}/rows/1")
     expect(page.locator("#why")).to_contain_text("pull request #1 waits for tests")
