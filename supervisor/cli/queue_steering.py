@@ -14,10 +14,13 @@ from supervisor.ops import bulk, rows, steering
 from supervisor.views.why import WaitView
 
 
-def _describe_wait(row: WaitView) -> str:
+def _describe_wait(row: WaitView, rig: str) -> str:
+    of_rig = "" if row["rig"] == rig else f" of {row['rig']}"
     asks = "".join(f" (see ask {ask}: rig asks)" for ask in row["asks"] if f"answer {ask}" not in row["reason"])
     cause = f"\n    It asks: {row['cause']}" if row["cause"] else ""
-    return f"Row {row['id']} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}{cause}"
+    return (
+        f"Row {row['id']}{of_rig} ({row['summary']}) is {row['state']} at {row['stage']}: {row['reason']}{asks}{cause}"
+    )
 
 
 @click.command()
@@ -30,10 +33,10 @@ def why(number: int, rig: str | None, as_json: bool) -> None:
     Example: rig queue why 7
     """
     explanation = call(steering.why, number)
-    lines = [_describe_wait(explanation)]
+    lines = [_describe_wait(explanation, explanation["rig"])]
     if not explanation["waits_for"]:
         lines += [f"  {seat['seat']} {seat['reason']}" for seat in explanation["seats"]]
-    lines += [f"  {_describe_wait(row)}" for row in explanation["chain"]]
+    lines += [f"  {_describe_wait(row, explanation['rig'])}" for row in explanation["chain"]]
     output.report(explanation, as_json, "\n".join(lines))
 
 

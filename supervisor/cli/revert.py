@@ -82,18 +82,19 @@ def _describe(preview: RevertPreview) -> Iterator[str]:
     yield from _section("Left out:", [f"{_title(row)} {row['text']}" for row in preview["left_out"]])
     landed = [row for row in preview["dependents"] if row["state"] == RowState.DONE]
     still_open = [row for row in preview["dependents"] if row["state"] != RowState.DONE]
-    yield from _section("These landed later, and stay:", _dependents(landed))
-    yield from _section("These are open, and depend on what goes:", _dependents(still_open))
+    yield from _section("These landed later, and stay:", _dependents(landed, preview["rig"]))
+    yield from _section("These are open, and depend on what goes:", _dependents(still_open, preview["rig"]))
     if preview["rows"] and not preview["dependents"]:
         yield "\nNo other row names them, is built on them or changes the same files."
     held = [f"{_title(row)} is {row['state']}" for row in preview["to_hold"]]
     yield from _section("The mission's open rows will be put on hold, for you to cancel or release:", held)
 
 
-def _dependents(rows: Sequence[DependentView]) -> list[str]:
+def _dependents(rows: Sequence[DependentView], rig: str) -> list[str]:
     lines = []
     for row in rows:
-        lines += [_title(row), *(f"  {tie['text']}" for tie in row["ties"])]
+        of_rig = "" if row["rig"] == rig else f" (in {row['rig']})"
+        lines += [_title(row) + of_rig, *(f"  {tie['text']}" for tie in row["ties"])]
     return lines
 
 

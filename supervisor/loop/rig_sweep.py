@@ -8,7 +8,7 @@ from functools import partial
 from supervisor.context import Context
 from supervisor.host import files
 from supervisor.inbox import asks, template_errors
-from supervisor.loop import scheduled_work, temporary_seats
+from supervisor.loop import other_rigs, scheduled_work, temporary_seats
 from supervisor.loop.budget_limits import BudgetLimits
 from supervisor.loop.landing import Landings
 from supervisor.loop.missions import Missions
@@ -57,6 +57,7 @@ class RigSweep:
         self.missions = Missions(workers)
         self.landings = Landings(workers)
         self.tidying = Tidying(workers)
+        self.circles = other_rigs.Circles()
 
     def lead(self, this_pass: Pass, rig: Rig, seats: Sequence[Seat]) -> None:
         """Do everything for a rig that this supervisor leads, and bring its standing asks up to date."""
@@ -86,6 +87,8 @@ class RigSweep:
         with steps.run("seeing what needs you"):
             template_errors.report_replaced(store, rig.name)
             moot_asks.withdraw(store, rig.name, {seat.name for seat in seats}, {row.blocked.on_ask for row in rows})
+            decisions += other_rigs.stopped_while_blocked(store, rig, rows)
+            wanted_asks += standing_asks.about_circle(rig, self.circles.through(store, rig, rows, decisions))
             wanted_asks += _asks_for_user(this_pass, rig, rows, seats, decisions, standing, now)
 
         if rig.name in self.budget_limits.halts:

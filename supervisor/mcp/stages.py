@@ -74,7 +74,7 @@ class Reject(OnOwnRow):
 class Block(OnOwnRow):
     """Set your row aside, then end your turn. Its work is kept. Give exactly one of on, until and ask."""
 
-    on: Number | None = about("Until this other row is finished.")
+    on: Number | None = about("Until this other row, of any rig, is finished.")
     until: str | None = about("Until an ISO time, or for a duration like 2h.")
     ask: str | None = about("Until the user answers this question.")
 

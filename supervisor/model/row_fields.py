@@ -84,7 +84,7 @@ class RowFields(TypedDict, total=False):
     scope: Annotated[
         list[str], Field("Paths that it may change, as in a .gitignore file.", "GLOB", Kind.OWN_RULE, MAX_NAME)
     ]
-    after: Annotated[list[int], _where("Rows that must be done first.", "ROW", imported=False)]
+    after: Annotated[list[int], _where("Rows that must be done first, of this rig or another.", "ROW", imported=False)]
     priority: Annotated[str, Field("routine, urgent or critical.", "P", Kind.OWN_RULE, MAX_NAME, PRIORITIES)]
     mission: Annotated[str, Field("A label for a group of rows.", "M")]
     slice: Annotated[str, Field("A label for a part of a mission.", "S")]

@@ -53,7 +53,7 @@ def remove(session: Session, rig: str) -> RemovedRigView:
     import shutil
 
     from supervisor.seats import stopping
-    from supervisor.work import notifications
+    from supervisor.work import notifications, other_rigs
 
     store = session.store
     team = session.rig(rig)
@@ -67,6 +67,7 @@ def remove(session: Session, rig: str) -> RemovedRigView:
     kept += _remove_merged_branches(session, team)
     kept += [f"whatever is in {host}:{path}" for host, path in team.clones.items() if host != session.context.host]
     with store.transaction():
+        other_rigs.before_removal(store, team)
         store.rigs.delete(team)
         store.events.forget(team.name)
         store.log("rig.removed", team, session.actor, kept=kept)

@@ -159,9 +159,11 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
 
 
 def _require_allowed_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
+    from supervisor.work.other_rigs import never_coming
+
     fixed = [name for name in FIXED_ONCE_STARTED if name in changed]
-    if "after" in fixed and set(new.after) == set(old.after) - set(session.store.rows.cancelled(set(old.after))):
-        fixed.remove("after")  # A started row too may be freed from one that was cancelled.
+    if "after" in fixed and set(old.after) - set(never_coming(session.store, old)) <= set(new.after) <= set(old.after):
+        fixed.remove("after")  # A started row too may be freed from one that it waits for in vain.
     if old.branch and fixed:
         raise RigError(f"Row {old.id} has started, so its {listed(fixed)} cannot change. Cancel it and make a new one.")
     if new.key != old.key and new.key and session.store.rows.keyed(old.rig, new.key):

@@ -17,7 +17,7 @@ from supervisor.rules.exits import DONE_COMMAND, MAX_SUMMARY, SUMMARY_OPTION
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.views.rows import OwnWorkView, RowView, row_view
-from supervisor.work import follow_ups, limits, mission_rows
+from supervisor.work import follow_ups, limits, mission_rows, other_rigs
 from supervisor.work.row_access import owned_row
 from supervisor.work.row_edits import refuse_circle
 from supervisor.work.transitions import block_on_ask, find, move
@@ -166,8 +166,11 @@ def _question_to_wait_for(session: Session, seat: Seat, row: Row, text: str | No
 
 def _block_on_row(session: Session, seat: Seat, row: Row, other: Row) -> Row:
     refuse_circle(session, row, other)
-    if other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
+    is_elsewhere = other.rig != row.rig
+    if is_elsewhere and not other_rigs.delay_of(session.store, other):
+        raise RigError(f"Row {other.id} of {other.rig} is already done. Read `rig diff {other.id}`, and carry on.")
+    if not is_elsewhere and other.state == RowState.DONE and not mission_rows.landed_elsewhere(other, row):
         onto = session.context.rig(row.rig).rules.onto(row.base)
         raise RigError(f"Row {other.id} is already done. Run `git merge {onto}`, and carry on.")
-    reason = f"waits for row {other.id}"
+    reason = f"waits for row {other.id} of {other.rig}" if is_elsewhere else f"waits for row {other.id}"
     return move(session.store, row, Move.BLOCK, seat.name, blocked=Blocked(on_row=other.id), reason=reason)

@@ -1,6 +1,6 @@
 """How much work waits behind each ask, and which rows are stuck for a reason of their own."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor.model.ask_kinds import AskKind
@@ -28,14 +28,15 @@ class Stuck(NamedTuple):
 class Backlog:
     """One rig's open rows, and what each waits for, by the same rules that give rows to seats."""
 
-    def __init__(self, rig: Rig, queue: QueueState, asks: Sequence[Ask]) -> None:
+    def __init__(self, rig: Rig, queue: QueueState, asks: Sequence[Ask], outside: Mapping[int, set[int]]) -> None:
+        """`outside` has what each open row of the other rigs waits for."""
         self.rig = rig
         self.queue = queue
         self.asks = asks
         self.seats = {seat.name: seat for seat in queue.seats}
         planner = dispatch.Planner(queue)
         self.decisions = {decision.row.id: decision for decision in planner.plan()}
-        self.awaited = {row.id: set(planner.waits.named(row)) for row in queue.rows}
+        self.awaited = {**outside, **{row.id: set(planner.awaited(row)) for row in queue.rows}}
         for number, decision in self.decisions.items():
             self.awaited[number].update(decision.waits_for)
         self.waiters: dict[int, list[int]] = {}
@@ -48,8 +49,21 @@ class Backlog:
         """Return the rows that cannot finish until an ask is settled, however indirectly they wait for it."""
         return self._with_waiters(self.stopped_by[ask.id])
 
-    def stuck(self) -> list[Stuck]:
-        """List the stuck rows. The one that the most others wait for is first."""
+    def held_up(self) -> dict[int, str]:
+        """Name, for each row of any rig that is behind an ask or a stuck row of this one, what it is behind."""
+        causes: dict[int, str] = {}
+        for stuck in reversed(self.stuck({})):
+            behind = self._with_waiters([stuck.row.id])
+            causes |= dict.fromkeys(behind, f"Row {stuck.row.id} of {self.rig.name} {stuck.reason}")
+        for ask in reversed(self.asks):
+            causes |= dict.fromkeys(self.behind(ask), f"That is behind ask {ask.id} of {self.rig.name}")
+        return causes
+
+    def stuck(self, held_up_elsewhere: Mapping[int, str]) -> list[Stuck]:
+        """List the stuck rows. The one that the most others wait for is first.
+
+        `held_up_elsewhere` is what `held_up` gives in the other rigs, whose troubles this rig's user may not have seen.
+        """
         ask_of = {number: ask for ask in reversed(self.asks) for number in self.stopped_by[ask.id]}
         stuck = []
         for row in self.queue.rows:
@@ -57,6 +71,8 @@ class Backlog:
             reason = self._why_stuck(row)
             if ask and not reason and self._is_about(ask, row):
                 reason = f"waits for ask {ask.id}"
+            if not reason and row.id in self.queue.elsewhere and row.id in held_up_elsewhere:
+                reason = f"{self.queue.elsewhere[row.id].reason}. {held_up_elsewhere[row.id]}"
             if reason:
                 own_ask = ask if ask and self._is_about(ask, row) else None
                 stuck.append(Stuck(row, reason, own_ask, len(self._with_waiters([row.id])) - 1))
@@ -85,6 +101,9 @@ class Backlog:
             return f"is a draft: {row.reason}"
         if row.state == RowState.BLOCKED and not row.blocked.on_row:
             return f"is blocked: {row.reason}"
+        wait = self.queue.elsewhere.get(row.id)
+        if row.blocked.on_row and wait and wait.needs_human:
+            return f"cannot move: {wait.reason}"
         owner = self.seats.get(row.owner or "")
         if owner and (owner.state in TROUBLED or owner.state == SeatState.STOPPED):
             return f"is with {owner.local_name}, which is {owner.state}"

@@ -16,10 +16,11 @@ class Effects(NamedTuple):
     stranded: list[Row]  # They come after a cancelled row, so they stop, and the user is asked.
     behind: list[Row]  # They wait for a stranded row.
     freed: list[Row]  # They were blocked on a cancelled row, and go on without it.
+    rig: str = ""  # That of the cancelled rows. Any other is named.
 
 
 def effects(chosen: Collection[int], rows: Sequence[Row], with_done_child: Collection[int]) -> Effects:
-    """Work out the effects on a rig's open `rows`. `with_done_child` are the epics among them that have one."""
+    """Work out the effects on the open `rows` of every rig. `with_done_child` are the epics that have one."""
     by_number = {row.id: row for row in rows}
     gone = set(chosen)
     children = _descendants(gone, by_number)
@@ -87,9 +88,10 @@ def describe(found: Effects) -> list[str]:
         (found.freed, "No longer blocked, and going on without the cancelled work"),
         (found.thinned, "An epic that ends without the cancelled work, so you are asked before anything follows it"),
     ]
-    return [f"{words}: {listed(map(_named, rows), 20)}." for rows, words in kinds if rows]
+    return [f"{words}: {listed((_named(row, found.rig) for row in rows), 20)}." for rows, words in kinds if rows]
 
 
-def _named(row: Row) -> str:
+def _named(row: Row, rig: str) -> str:
     summary = row.summary if len(row.summary) <= 60 else f"{row.summary[:57]}..."
-    return f"row {row.id} ({summary})"
+    of_rig = f" of {row.rig}" if rig and row.rig != rig else ""
+    return f"row {row.id}{of_rig} ({summary})"

@@ -29,6 +29,7 @@ class QueueState(NamedTuple):
     same_family: bool = False  # The user allows a review by the author's family while the other is away.
     served: Mapping[str, float] = {}  # When each lane last had a row started.
     missions: Mapping[int, Wait] = {}  # Rows that wait for a mission's branch, or for its witness.
+    elsewhere: Mapping[int, Wait] = {}  # Rows that wait for a row of another rig.
     promised: Mapping[str, int] = {}  # Seats that have a message to read about a row, once they own it again.
 
 
@@ -97,6 +98,11 @@ class Planner:
                 self.waits.take(row)
         return decisions
 
+    def awaited(self, row: Row) -> list[int]:
+        """List the open rows, of any rig, that a row was told to wait for."""
+        wait = self.queue.elsewhere.get(row.id)
+        return [*self.waits.named(row), *(wait.rows if wait else ())]
+
     def _overdue(self, rows: Sequence[Row]) -> dict[int, Row]:
         """Return one row to put first for each lane that has been passed over for `age_after`.
 
@@ -134,6 +140,10 @@ class Planner:
 
     def _held_by_order(self, row: Row) -> Decision | None:
         """Return the wait of a row that comes after others."""
+        earlier = self.waits.named(row)
+        wait = self.queue.elsewhere.get(row.id)
+        if wait and wait.needs_human:
+            return Decision(row, reason=wait.reason, waits_for=(*earlier, *wait.rows), needs_human=True)
         cancelled = [other for other in row.after if other in self.queue.cancelled]
         if cancelled:
             others = ",".join(str(other) for other in row.after if other not in cancelled) or "''"
@@ -141,7 +151,9 @@ class Planner:
             advice = f"To go on without that: `{go_on}`. Or: `rig queue cancel {row.id}`"
             reason = f"comes after row {listed(cancelled)}, which was cancelled. {advice}"
             return Decision(row, reason=reason, needs_human=True)
-        earlier = self.waits.named(row)
+        if wait:
+            reason = f"{wait.reason}, and for row {listed(earlier)}" if earlier else wait.reason
+            return Decision(row, reason=reason, waits_for=(*earlier, *wait.rows))
         if earlier:
             return Decision(row, reason=f"waits for row {listed(earlier)}", waits_for=tuple(earlier))
         wait = self.queue.missions.get(row.id)

@@ -10,7 +10,7 @@ from supervisor.rules.waits import in_order
 
 
 class Wait(NamedTuple):
-    """What a row waits for on account of a mission."""
+    """What a row waits for on account of a mission, or of another rig."""
 
     reason: str
     rows: tuple[int, ...] = ()

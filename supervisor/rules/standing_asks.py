@@ -27,7 +27,10 @@ def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], sea
         if others:
             text += f"\nNor can row {listed(other.id for other in others)}."
         yield Ask(rig.name, AskKind.ROW, text, cause=f"row:{row.id}", row_id=row.id)
-    circle = _circle(rows, decisions)
+    yield from about_circle(rig, _circle(rows, decisions))
+
+
+def about_circle(rig: Rig, circle: Sequence[int]) -> Iterator[Ask]:
     if circle:
         text = f"Rows {listed(circle)} wait for each other in a circle. Edit or cancel one: rig queue why {min(circle)}"
         yield Ask(rig.name, AskKind.CIRCLE, text, cause=f"circle:{min(circle)}")

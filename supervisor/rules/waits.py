@@ -49,9 +49,11 @@ class Waits:
         return numbers
 
     def _needs_answer(self, row: Row) -> bool:
-        """Say whether it cannot move before the user has answered, which may take days."""
+        """Say whether it cannot move before the user has answered or another rig has landed, which may take days."""
         if not row.blocked.on_row:
             return row.blocked.on_ask is not None
+        if row.blocked.on_row not in self.rows:
+            return True  # That row is another rig's, and may in turn wait for one that needs this scope.
         return any(self.rows[number].blocked.on_ask for number in self.awaited(row, scopes=False))
 
     def _lends(self, holder: Row, row: Row) -> bool:

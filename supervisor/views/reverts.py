@@ -44,6 +44,7 @@ class TieView(TypedDict):
 class DependentView(NamedRowView):
     """A row that stays, and depends on one that goes. It has landed if its state is `done`, and otherwise is open."""
 
+    rig: str
     ties: list[TieView]
 
 
@@ -77,7 +78,7 @@ def revert_preview(plan: Plan, dependents: Sequence[Dependent], refusal: str | N
         "rows": [_step_view(step) for step in plan.steps],
         "left_out": left_out_views(plan),
         "conflicts": plan.conflicts,
-        "dependents": [{**_named(row), "ties": list(map(_tie_view, ties))} for row, ties in dependents],
+        "dependents": [{**_named(row), "rig": row.rig, "ties": list(map(_tie_view, ties))} for row, ties in dependents],
         "to_hold": [_named(row) for row in plan.to_hold if plan.steps],
         "refusal": refusal,
     }

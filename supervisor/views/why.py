@@ -21,6 +21,7 @@ MAX_CHAIN = 50
 
 class WaitView(TypedDict):
     id: int
+    rig: str
     summary: str
     state: str
     stage: str
@@ -45,13 +46,17 @@ class WhyView(WaitView):
 def why_view(session: Session, row: Row) -> WhyView:
     """Explain a row by the same rules that hand rows to seats."""
     explainer = _Explainer(session, session.context.rig(row.rig))
+    explainers = {row.rig: explainer}
     first = explainer.wait(row)
     chain = {row.id: first}
     awaited = list(first["waits_for"])
     while awaited and len(chain) < MAX_CHAIN:
         number = awaited.pop(0)
         if number not in chain:
-            chain[number] = explainer.wait(find(session.store, number))
+            other = find(session.store, number)
+            if other.rig not in explainers:
+                explainers[other.rig] = _Explainer(session, session.context.rig(other.rig))
+            chain[number] = explainers[other.rig].wait(other)
             awaited += chain[number]["waits_for"]
     del chain[row.id]
     return {**first, "chain": list(chain.values()), "seats": explainer.candidates(row)}
@@ -101,10 +106,11 @@ class _Explainer:
         decision = self.decisions.get(row.id)
         waits_for = decision.waits_for if decision else ()
         if not waits_for and not row.finished and not row.owner:
-            waits_for = tuple(self.planner.waits.named(row))
+            waits_for = tuple(self.planner.awaited(row))
         awaited = next((ask for ask in self.asks if ask.id == row.blocked.on_ask), None)
         return {
             "id": row.id,
+            "rig": row.rig,
             "summary": row.summary,
             "state": row.state,
             "stage": row.stage,
@@ -134,6 +140,8 @@ class _Explainer:
             return f"{row.owner} owns it{doing}"
         decision = self.decisions.get(row.id)
         planned = decision.text if decision else row_reason(row)
+        if row.blocked.on_row and row.id in self.queue.elsewhere:
+            planned = self.queue.elsewhere[row.id].reason
         reason = row.problems.last_error or planned or row.state
         if not self.stopped or row.state != RowState.QUEUED:
             return reason

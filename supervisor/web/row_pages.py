@@ -19,6 +19,7 @@ from supervisor.views.gates import GateView
 from supervisor.views.rows import RowView
 from supervisor.web.pages import Frame, TemplateValues
 from supervisor.web.requests import MAX_NUMBER
+from supervisor.work import other_rigs
 from supervisor.work.transitions import find
 
 DIFF_CACHE_SECONDS = 15  # For a branch that is being worked on, because a commit logs no event.
@@ -54,7 +55,7 @@ def _steering(session: Session, page_frame: Frame, record: Row, shown: RowView) 
     why = steering.why(session, record.id)
     awaited = {ask for wait in (why, *why["chain"]) for ask in wait["asks"]}
     agents = [seat for seat in session.store.seats.all(record.rig) if seat.is_agent and seat.name != record.owner]
-    cancelled = session.store.rows.cancelled(set(record.after))
+    cancelled = other_rigs.never_coming(session.store, record)
     is_parked = record.blocked.on_row or record.blocked.until is not None
     return {
         "why": why,

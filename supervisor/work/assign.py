@@ -28,7 +28,7 @@ from supervisor.seats import conversations, guard_policy, leftovers, recording, 
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.store.tables.rows import DECIDING
-from supervisor.work import conflicts, locked_files, mission_plans, row_history, takeover
+from supervisor.work import conflicts, earlier_work, locked_files, mission_plans, row_history, takeover
 from supervisor.work.rereview import since_last_verdict
 from supervisor.work.transitions import find, move
 
@@ -213,6 +213,7 @@ def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Ro
     merges = [proof for proof in proofs if proof.kind == ProofKind.MERGE and proof.commit == row.head]
     values: dict[str, Any] = {
         "mission": mission_plans.for_brief(store, rig, row),
+        "earlier": earlier_work.for_brief(context, row),
         "takeover": takeover.last_steps(context, seat, row, assignments),
         "resumed": any(past.stage == row.stage and past.ended_at for past in assignments),
         "conflict": bool(merges and not merges[-1].passed and not merges[-1].code),  # It made no commit.

@@ -10,16 +10,18 @@ from supervisor.rules import cancelling, holds, pull_requests
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.work import epics
+from supervisor.work import epics, other_rigs
 from supervisor.work.row_access import changeable_row
 from supervisor.work.transitions import move
 
 
 def effects_of(store: Store, rig: str, numbers: Collection[int]) -> cancelling.Effects:
-    """Work out what cancelling these rows would do to the rig's others."""
+    """Work out what cancelling these rows would do to others, in any rig."""
     rows = store.rows.open(rig)
     with_done_child = {row.id for row in rows if epics.has_done_child(store, row)}
-    return cancelling.effects({row.id for row in rows if row.id in numbers}, rows, with_done_child)
+    chosen = {row.id for row in rows if row.id in numbers}
+    every_row = [*rows, *other_rigs.open_rows_outside(store, rig)]
+    return cancelling.effects(chosen, every_row, with_done_child)._replace(rig=rig)
 
 
 def cancel(session: Session, rig: Rig, row: Row) -> cancelling.Effects:

@@ -44,7 +44,23 @@ def find(store: Store, plan: Plan) -> list[Dependent]:
                 ties += overlaps.ties(row, change, step)
         if ties:
             dependents.append(Dependent(row, ties))
-    return dependents
+    return [*dependents, *_in_other_rigs(store, plan)]
+
+
+def _in_other_rigs(store: Store, plan: Plan) -> Iterator[Dependent]:
+    """Yield the rows of other rigs that were told to wait for what goes. git can show no tie between those."""
+    since = min(row.moved_at for row in plan.rows)
+    for rig in store.rigs.all():
+        if rig.name == plan.rig.name:
+            continue
+        for row in (*store.rows.done_since(rig.name, since), *store.rows.open(rig.name)):
+            ties = list(_declared_ties(row, plan.rows))
+            if ties and _is_standing(row):
+                yield Dependent(row, ties)
+
+
+def _is_standing(row: Row) -> bool:
+    return not row.finished or bool(row.landing.merged and not row.reverted_by)
 
 
 def _others(store: Store, plan: Plan) -> list[Row]:
@@ -55,8 +71,7 @@ def _others(store: Store, plan: Plan) -> list[Row]:
     for row in (*later, *store.rows.open(plan.rig.name)):
         # It came after its mission's rows only in that it took them to the trunk.
         brought_them = row.finished and row.part == MissionPart.FINAL and not going.isdisjoint(row.after)
-        is_standing = not row.finished or (row.landing.merged and not row.reverted_by)
-        if is_standing and row.id not in going and not brought_them and not row_spans.is_catch_up(row):
+        if _is_standing(row) and row.id not in going and not brought_them and not row_spans.is_catch_up(row):
             others.append(row)
     return others
 

@@ -5,6 +5,7 @@ from supervisor.model.rows import Ending, Row, RowState
 from supervisor.model.text import listed
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
+from supervisor.work import other_rigs
 from supervisor.work.transitions import find, move
 
 
@@ -44,6 +45,6 @@ def _pause_followers(store: Store, epic: Row, missing: list[int]) -> None:
     """Have the user asked before a row starts that comes after the epic, since it may need what was cancelled."""
     named = f"row {epic.id} ({epic.summary[:100]})"
     pause = f"Work follows {named}, which is done without row {listed(missing)} (cancelled)"
-    for row in store.rows.open(epic.rig):
+    for row in (*store.rows.open(epic.rig), *other_rigs.open_rows_outside(store, epic.rig)):
         if epic.id in row.after and not row.branch:
             store.rows.update(row, pause=f"{row.pause}. {pause}" if row.pause else pause)

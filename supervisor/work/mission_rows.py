@@ -86,6 +86,7 @@ def _across_branches(
     """Find the rows that come after one whose work has landed on another branch than their own."""
     later = [row for row in rows if row.after and row.state == RowState.QUEUED and row.part != MissionPart.FINAL]
     finished = {number for row in later for number in row.after} - {row.id for row in rows}
+    finished -= store.rows.outside(rig.name, finished)
     landings = {landing[0]: _Landed(*landing) for landing in store.rows.landings_among(finished)}
     waiting = {}
     for row in later:

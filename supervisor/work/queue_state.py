@@ -9,7 +9,7 @@ from supervisor.model.seats import Seat
 from supervisor.rules import standing_asks
 from supervisor.rules.dispatch import QueueState
 from supervisor.store.store import Store
-from supervisor.work import mission_rows
+from supervisor.work import mission_rows, other_rigs
 
 
 def read(
@@ -32,4 +32,5 @@ def read(
         standing_asks.same_family_allowed(store.asks.standing(rig.name)),
         rig.last_started_at,
         mission_rows.waits(store, rig, rows),
+        other_rigs.waits(store, rig.name, rows),
     )

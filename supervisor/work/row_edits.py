@@ -167,15 +167,15 @@ def _earlier_rows(session: Session, row: Row, numbers: list[int]) -> tuple[int, 
 
 def refuse_circle(session: Session, row: Row, other: Row) -> None:
     """Refuse to make a row wait for one that it could wait for for ever."""
-    if other.rig != row.rig:
-        raise RigError(f"Row {other.id} belongs to {other.rig}, not {row.rig}. Name a row of the same rig.")
+    from supervisor.work import other_rigs, wait_graph  # Late, as most rows come after none.
+
     if other.state == RowState.CANCELLED:
         raise RigError(f"Row {other.id} was cancelled, so it will never be done. Name another row.")
-    if row.id:
-        from supervisor.rules.waits import Waits  # Late, as everyday commands do not need it.
-
-        if row.id == other.id or row.id in Waits(session.store.rows.open(row.rig)).awaited(other, scopes=False):
-            raise RigError(f"Row {other.id} already waits for row {row.id}, so they would wait for ever. Leave it out.")
+    delay = other_rigs.delay_of(session.store, other) if other.rig != row.rig else None
+    if delay and delay.is_lost:
+        raise RigError(f"Nothing can wait for row {other.id} of {other.rig}, {delay.why}. Name another row.")
+    if row.id and wait_graph.would_circle(session.store, row, other):
+        raise RigError(f"Row {other.id} already waits for row {row.id}, so they would wait for ever. Leave it out.")
 
 
 def _existing_branch(rig: Rig, name: str) -> str:

@@ -7,12 +7,12 @@ from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import epics, mission_rows, witness
+from supervisor.work import epics, mission_rows, other_rigs, witness
 from supervisor.work.transitions import block_on_ask, find, move
 
 
@@ -22,7 +22,7 @@ def wake(store: Store, row: Row, now: float) -> Row:
         return _unblock_if_due(store, row, now)
     if row.state != RowState.QUEUED or row.hold:
         return row
-    if row.pause and all(_done(store, other) for other in row.after):
+    if row.pause and all(_done(store, other) for other in row.after) and not _awaits_other_rig(store, row):
         return row if witness.comes_first(store, row) else _ask_to_go_on(store, row)
     return epics.end_if_due(store, row) if row.children else row
 
@@ -34,11 +34,15 @@ def _unblock_if_due(store: Store, row: Row, now: float) -> Row:
     other = store.rows.get(row.blocked.on_row) if row.blocked.on_row else None
     if not other or not other.finished:
         return row
+    is_elsewhere = other.rig != row.rig and other.state == RowState.DONE
+    if is_elsewhere and other_rigs.delay_of(store, other):
+        return row
     findings = row.findings
     if row.current_stage.role:
         findings = findings_with(row, f"It waited for row {other.id} ({other.summary}), which is now {other.state}.")
     after = row.after
-    if mission_rows.landed_elsewhere(other, row):  # It must not start again until its base has the other's work.
+    # It must not start again until its base has the other's work. If that is another rig's, its brief shows the work.
+    if (is_elsewhere and row.part != MissionPart.FINAL) or mission_rows.landed_elsewhere(other, row):
         after = tuple(dict.fromkeys([*row.after, other.id]))
     return move(store, row, Move.UNBLOCK, SUPERVISOR, findings=findings, after=after)
 
@@ -54,6 +58,10 @@ def is_stranded(store: Store, row: Row) -> bool:
 def _done(store: Store, number: int) -> bool:
     other = store.rows.get(number)
     return other is not None and other.state == RowState.DONE
+
+
+def _awaits_other_rig(store: Store, row: Row) -> bool:
+    return bool(other_rigs.awaited(store, row.rig, [row]))
 
 
 def _ask_to_go_on(store: Store, row: Row) -> Row:

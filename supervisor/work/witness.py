@@ -181,7 +181,7 @@ def _promise(store: Store, witness_row: Row, asked: Row) -> Row:
         raise RigError(f"Row {promise.id} is still to come, so what it promises is no fault yet. Leave it.")
     has_landed = promise.state == RowState.DONE and promise.lands and promise.head
     if (
-        promise.mission != witness_row.mission
+        (promise.rig, promise.mission) != (witness_row.rig, witness_row.mission)
         or not has_landed
         or promise.part in (MissionPart.FINAL, MissionPart.CATCH_UP)
     ):

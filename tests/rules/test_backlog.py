@@ -15,7 +15,7 @@ FAILED = {"state": SeatState.FAILED}
 
 
 def backlog(rows, asks=(), seats=(ANN, FAR), cancelled=()):
-    return Backlog(RIG, QueueState(RULES, rows, seats, frozenset(cancelled), {}, 0), asks)
+    return Backlog(RIG, QueueState(RULES, rows, seats, frozenset(cancelled), {}, 0), asks, {})
 
 
 def behind(rows, kind, seats=(ANN, FAR), cancelled=(), **fields):
@@ -74,6 +74,7 @@ def test_only_the_row_at_the_root_is_stuck_and_the_one_with_most_behind_it_is_fi
         row(7),
     ]
     stuck = [
-        (entry.row.id, entry.reason.partition(":")[0], entry.behind) for entry in backlog(rows, cancelled=[99]).stuck()
+        (entry.row.id, entry.reason.partition(":")[0], entry.behind)
+        for entry in backlog(rows, cancelled=[99]).stuck({})
     ]
     assert stuck == [(2, "is on hold", 2), (1, "is a draft", 0), (5, "cannot move", 0)]

@@ -48,6 +48,7 @@ class Desk(ExitStack):
         self.world = world
         self.enter_context(mock.patch.dict(os.environ, world.env, clear=True))
         self.enter_context(mock.patch("tempfile.tempdir", None))  # Or it would remember this world's for the next.
+        self.other_rigs = []
         self.open()
         up.up(self.human, str(world.team_file(*(members or (BUILDER, REVIEWER)), **settings)))
         for seat in self.store.seats.all():
@@ -61,6 +62,16 @@ class Desk(ExitStack):
         self.workers = Inline(self.context.home)
         self.sweeper = Sweep(self.workers)
 
+    def add_rig(self, name, **settings):
+        """Start a second team, on a repository of its own, and return the user's session there."""
+        session = Session(self.context, None, self.world.make_repo(name), actor="human")
+        up.up(session, str(self.world.team_file(name=name, **settings)))
+        for seat in self.store.seats.all(name):
+            workspace.ensure(self.context, self.context.rig(name), seat)
+            self.store.seats.update(seat, state=SeatState.ASLEEP, reconciled=True)
+        self.other_rigs.append(name)
+        return session
+
     @property
     def rig(self):
         return self.context.rig("shop")
@@ -72,9 +83,9 @@ class Desk(ExitStack):
         for _ in range(times):
             peers = self.sweeper.presence.peers(self.context)
             peers.begin_pass(self.context)
-            rig = self.rig
-            seats = self.store.seats.all()
-            self.sweeper.rig_sweep.lead(Pass(self.context, peers, self.snapshot(), {}, set()), rig, seats)
+            for rig in (self.rig, *map(self.context.rig, self.other_rigs)):
+                seats = self.store.seats.all(rig.name)
+                self.sweeper.rig_sweep.lead(Pass(self.context, peers, self.snapshot(), {}, set()), rig, seats)
             while self.workers.queued:
                 with suppress(Interrupted):
                     self.workers.queued.pop(0)(self.context)

@@ -141,6 +141,19 @@ class Rows(Paged[Row]):
             cancelled += [number for number, state in self.database.query(sql, batch) if state == "cancelled"]
         return cancelled
 
+    def outside(self, rig: str, numbers: set[int]) -> set[int]:
+        """Return those of these numbers that are not this rig's. Each is another's, or went with a removed rig."""
+        others = set(numbers)
+        for batch in in_batches(numbers):
+            sql = f'SELECT id, rig FROM "rows" WHERE id IN ({placeholders(len(batch))})'
+            others -= {number for number, its_rig in self.database.query(sql, batch) if its_rig == rig}
+        return others
+
+    def still_to_land(self, rig: str, mission: str) -> tuple[int, ...]:
+        """Return the open rows that a mission's branch needs before it is on the trunk."""
+        sql = f"SELECT id FROM \"rows\" WHERE rig = ? AND mission = ? AND {OPEN} AND part != ''"
+        return tuple(sorted(number for (number,) in self.database.query(sql, [rig, mission])))
+
     def claiming_scope(self, rig: str) -> list[Row]:
         """List the rows that have a claim on their scope."""
         return self.where('rig = ? AND "lock" > 0', rig)

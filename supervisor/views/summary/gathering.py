@@ -13,7 +13,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Ending, MissionPart, Row
 from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
-from supervisor.rules.backlog import TROUBLED, Backlog
+from supervisor.rules.backlog import TROUBLED
 from supervisor.session import Session
 from supervisor.store.store import Store
 from supervisor.views.asks import AskView, ask_view
@@ -27,7 +27,7 @@ from supervisor.views.summary.history import History
 from supervisor.views.summary.landed import LandedMissionView, LandedView
 from supervisor.views.summary.second_look import ConcernView, Happenings
 from supervisor.views.summary.waiting import InProgressView, RankedAskView, StuckView
-from supervisor.work import kept_tests, queue_state
+from supervisor.work import kept_tests
 
 MOST_ENTRIES = 1000  # In each list. The counts have no limit.
 MOST_TESTS = 100
@@ -112,9 +112,9 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
     """Sum up a rig since a time. A `brief` summary names the landed rows, and does not tell of each."""
     store = session.store
     now = time.time()
-    queue = queue_state.read(store, rig)
-    backlog = Backlog(rig, queue, store.asks.open(rig.name))
-    stuck = waiting.stuck_views(backlog)
+    backlog = waiting.read_backlog(store, rig)
+    queue = backlog.queue
+    stuck = waiting.stuck_views(store, backlog)
     seats = seat_views(session, queue.seats)
     happened = _happenings(store, rig, queue.rows, since)
     merged = [done for done in happened.done if done.row.landing.merged]

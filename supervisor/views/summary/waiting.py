@@ -9,7 +9,9 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.text import excerpt, iso
 from supervisor.rules.backlog import Backlog
 from supervisor.session import Session
+from supervisor.store.store import Store
 from supervisor.views.asks import AskView, ask_view
+from supervisor.work import queue_state, wait_graph
 
 MOST_NAMED = 100  # Rows behind one ask.
 
@@ -45,7 +47,7 @@ def ranked_asks(backlog: Backlog) -> list[RankedAskView]:
     behind = {ask.id: sorted(backlog.behind(ask)) for ask in backlog.asks}
 
     def order(number: int) -> tuple[int, int, int]:
-        most_pressing = max((ranks[row] for row in behind[number]), default=0)
+        most_pressing = max((ranks.get(row, 0) for row in behind[number]), default=0)
         return -len(behind[number]), -most_pressing, number
 
     return [
@@ -54,7 +56,19 @@ def ranked_asks(backlog: Backlog) -> list[RankedAskView]:
     ]
 
 
-def stuck_views(backlog: Backlog) -> list[StuckView]:
+def read_backlog(store: Store, rig: Rig) -> Backlog:
+    return Backlog(rig, queue_state.read(store, rig), store.asks.open(rig.name), wait_graph.outside(store, rig))
+
+
+def _held_up_elsewhere(store: Store, backlog: Backlog) -> dict[int, str]:
+    causes: dict[int, str] = {}
+    for other in store.rigs.all() if backlog.queue.elsewhere else ():
+        if other.name != backlog.rig.name:
+            causes |= read_backlog(store, other).held_up()
+    return causes
+
+
+def stuck_views(store: Store, backlog: Backlog) -> list[StuckView]:
     return [
         {
             "id": stuck.row.id,
@@ -64,7 +78,7 @@ def stuck_views(backlog: Backlog) -> list[StuckView]:
             "rows_waiting": stuck.behind,
             "since": iso(stuck.row.moved_at),
         }
-        for stuck in backlog.stuck()
+        for stuck in backlog.stuck(_held_up_elsewhere(store, backlog))
     ]
 
 
