@@ -193,4 +193,5 @@ class PullRequestTracker:
         """List the objections that came as rig or the queue merged. Whoever merges by hand has them on the page."""
         if not (self.row.landing.sealed or self.row.pull.queued):
             return []
-        return objections.for_builder(self.gather_remarks(pull))
+        evidence = self.gather_remarks(pull)
+        return [remark for remark in objections.standing(evidence) if not objections.is_seen(remark, evidence)]

@@ -100,7 +100,7 @@ class RemarkState(StrEnum):
 class LineComment(NamedTuple):
     place: str
     text: str
-    resolved: bool = False  # Its thread is.
+    resolved: bool = False  # A collaborator has resolved its thread.
 
 
 class Remark(NamedTuple):

@@ -13,10 +13,9 @@ from supervisor.rules.pull_requests import OUR_MARK, NextMove, PullEvidence, is_
 from supervisor.rules.quoting import named, visible
 
 LONGEST_ASSENT = 80
-_GO = (
-    r"lgtm|looks? (?:good|great|fine)|ship it|approved?|go ahead|(?:good|ok|okay|ready) to (?:merge|go)|merge it|\+1|👍"
-)
-_POLITE = r"[\s.,!:)🎉🚀✅🙏❤\ufe0f🏻-🏿]|thanks?|thx|you|good|great|nice|work|to me|now|please|ok|okay|done|fixed"
+# `+1` and a thumb are not among these, since they may agree with an objection.
+_GO = r"lgtm|looks? (?:good|great|fine)|ship it|approved|go ahead|(?:good|ok|okay|ready) to (?:merge|go)|merge it"
+_POLITE = r"[\s.,!:)👍🎉🚀✅🙏❤\ufe0f🏻-🏿]|\+1|thanks?|thx|you|good|great|nice|work|to me|now|ok|okay|done|fixed"
 # A remark that only agrees, such as `LGTM, thanks!`.
 ASSENT = rf"(?i)(?:{_GO}|{_POLITE})*"
 # A whole comment that only sets a tool going. `/hold`, and `/api/cart fails`, are not among them.

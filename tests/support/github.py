@@ -197,7 +197,7 @@ class GitHub:
         number = len(self.pulls) + len(self.issues) + 1
         self.pulls[number] = {"branch": branch, "base": base, "title": title, "body": body, "author": author}
         self.pulls[number] |= {"fork": fork, "state": "open", "draft": False, "merged_as": None, "requested": []}
-        self.pulls[number] |= {"reviews": [], "lines": [], "comments": [], "resolved": set(), "edits": {}}
+        self.pulls[number] |= {"reviews": [], "lines": [], "comments": [], "resolved": {}, "edits": {}}
         self.pulls[number] |= {"labels": [], "group": None, "removals": []}
         self.head(number)
         return number

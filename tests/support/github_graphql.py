@@ -98,6 +98,7 @@ class Root:
         threads = [
             {
                 "isResolved": note["id"] in pull["resolved"],
+                "resolvedBy": actor(pull["resolved"].get(note["id"])),
                 "comments": connection([{"fullDatabaseId": str(note["id"])}]),
             }
             for note in pull["lines"]

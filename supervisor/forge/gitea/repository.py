@@ -167,6 +167,9 @@ class Gitea(Forge):
             comments = []
             if entry["comments_count"]:
                 comments = self._ask("GET", f"pulls/{number}/reviews/{entry['id']}/comments")
+            for note in comments:  # A pull request's author may resolve threads too, and may be a stranger.
+                if note["resolver"] and not self.is_collaborator(note["resolver"]["login"]):
+                    note["resolver"] = None
             is_replaced = entry["id"] < last_verdict.get(records.login(entry), 0)
             remarks += records.review(entry, comments, summaries.get(entry["id"]), is_replaced=is_replaced)
         return sorted(remarks, key=lambda remark: remark.at)

@@ -35,7 +35,7 @@ POLICY = _of_repository(
 )
 THREADS = _of_pull(
     f"""reviewThreads(first: 100, after: $after) {{
-        {_MORE} nodes {{ isResolved comments(first: 1) {{ nodes {{ fullDatabaseId }} }} }}
+        {_MORE} nodes {{ isResolved resolvedBy {{ login }} comments(first: 1) {{ nodes {{ fullDatabaseId }} }} }}
     }}""",
     "$after: String",
 )

@@ -229,8 +229,13 @@ class GitHub(Forge):
         ]
 
     def _resolved_threads(self, number: int) -> set[int]:
+        """A pull request's author may resolve threads too, and may be a stranger."""
         threads = self._nodes(queries.THREADS, ["pullRequest", "reviewThreads"], number=number)
-        resolved = [thread for thread in threads if thread["isResolved"]]
+        resolved = [
+            thread
+            for thread in threads
+            if thread["isResolved"] and thread["resolvedBy"] and self.is_collaborator(thread["resolvedBy"]["login"])
+        ]
         return {int(first["fullDatabaseId"]) for thread in resolved for first in thread["comments"]["nodes"]}
 
     def _review_edits(self, number: int) -> dict[int, str | None]:
