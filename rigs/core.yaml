@@ -3,7 +3,7 @@ witness: true  # A newcomer uses a mission at its end, and wherever its plan sto
 land:
   # These need a blast-radius note and your approval.
   risky: [auth/, authentication/, auth.*, payments/, billing/, migrations/, .github/workflows/, .gitlab-ci.yml, .circleci/,
-    .ci/, Jenkinsfile, /rig.yaml, /.rig/, /CULTURE.md]
+    .gitea/workflows/, .forgejo/workflows/, .woodpecker*, .drone.yml, .ci/, Jenkinsfile, /rig.yaml, /.rig/, /CULTURE.md]
 pods:
   - id: plan
     members:

@@ -7,7 +7,7 @@ supervise:
 land:
   # These need a blast-radius note and your approval.
   risky: [auth/, authentication/, auth.*, payments/, billing/, migrations/, .github/workflows/, .gitlab-ci.yml, .circleci/,
-    .ci/, Jenkinsfile, /rig.yaml, /.rig/, /CULTURE.md]
+    .gitea/workflows/, .forgejo/workflows/, .woodpecker*, .drone.yml, .ci/, Jenkinsfile, /rig.yaml, /.rig/, /CULTURE.md]
 # With more than one reviewer, `auto` spreads each role over the families that are logged in.
 pods:
   - id: plan

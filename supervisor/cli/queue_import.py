@@ -54,7 +54,7 @@ def _summary(result: ImportView, dry_run: bool) -> str:
 
 @click.command("import")
 @click.argument("words", metavar="FILE | --github NUMBER...", nargs=-1, required=True)
-@click.option("--github", is_flag=True, help="Make a draft of each of these issues of the repository.")
+@click.option("--github", is_flag=True, help="Make a draft of each of these issues, on GitHub or Gitea.")
 @click.option("--mission", metavar="M", help="Put every row in this mission.")
 @click.option("--branch", metavar="NAME", help="Build the mission on this branch, and merge it once at the end.")
 @click.option("--dry-run", is_flag=True, help="Show what would be added, and add nothing.")

@@ -94,7 +94,7 @@ def _ensure_running(port: int | None, host: str | None, names: tuple[str, ...]) 
 
 @click.group()
 def web() -> None:
-    """Run the web server, for the board, the REST API and GitHub's webhook.
+    """Run the web server, for the board, the REST API and a forge's webhook.
 
     Example: rig web open
     """

@@ -125,8 +125,12 @@ class Forge(ABC):
         """Return `owner/name` as it is now."""
 
     @abstractmethod
-    def require_usable(self, base: str) -> None:
+    def require_usable(self, base: str, *, to_merge: bool) -> None:
         """Raise a refusal, with what to do about it, if our login could not take a pull request to this branch."""
+
+    def warnings(self, base: str) -> list[str]:
+        """Say what else about this forge's settings, or our login, will get in the way."""
+        return []
 
     @abstractmethod
     def policy(self, base: str) -> Policy: ...
@@ -137,6 +141,10 @@ class Forge(ABC):
     @abstractmethod
     def is_collaborator(self, user: str) -> bool:
         """Say whether a user may push."""
+
+    @abstractmethod
+    def is_insider(self, user: str) -> bool:
+        """Say whether a user who may not push was let into the project, as all who can see a private one were."""
 
     def url_of(self, fork: str) -> str:
         """Return a fork's URL, in the same form as the user's own remote."""

@@ -39,8 +39,6 @@ class PullRequestPolling:
         """Start a poll of each pull request that is due. `held` are the keys that workers hold."""
         followed = [row for row in rows if row.pull.number and not row.finished]
         pause = self.accounts[rig.rules.via].pause
-        if not pause:
-            self._close_leftovers(context, rig, held)
         now = time.time()
         due = self._schedule(context, rig, followed, now)
         for row in followed:
@@ -59,7 +57,7 @@ class PullRequestPolling:
             if is_on_forge and row.state == RowState.QUEUED:
                 self._explain_wait(context, row, pause)
 
-    def _close_leftovers(self, context: Context, rig: Rig, held: set[str]) -> None:
+    def close_leftovers(self, context: Context, rig: Rig, held: set[str]) -> None:
         """Start closing the pull requests of rows that are over. The workers retry and report a failure."""
         for row in context.store.rows.left_on_forge(rig.name):
             if key(row) not in held:

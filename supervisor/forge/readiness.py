@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from supervisor.forge.connecting import connect
 from supervisor.forge.interface import Forge, ForgeError
-from supervisor.host.git import pushing
+from supervisor.host.git import pushing, signing
 from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError
@@ -31,8 +31,8 @@ def examine(home: Home, env: Mapping[str, str], rig: Rig) -> list[str]:
     """
     forge = connect(home, env, rig)
     try:
-        forge.require_usable(rig.rules.trunk)
-        return [*_about_merging(forge, rig), *_about_remote(forge, env, rig)]
+        forge.require_usable(rig.rules.trunk, to_merge=rig.rules.auto_merge)
+        return [*_about_merging(forge, rig), *forge.warnings(rig.rules.trunk), *_about_remote(forge, env, rig)]
     except ForgeError as error:
         if error.code == 404:
             problem = (
@@ -56,7 +56,7 @@ def _about_merging(forge: Forge, rig: Rig) -> Iterator[str]:
         method = merge_method(rules, policy)
         if method != MergeMethod(rules.strategy):
             yield f"{forge.current_name()} does not allow land.strategy: {rules.strategy}, so rig will use {method}."
-    if policy.needs_signatures and Git(rig.repo).configured("commit.gpgsign") is None:
+    if policy.needs_signatures and not signing.is_on(Git(rig.repo)):
         yield f"{rules.trunk} takes only signed commits, and git here signs none. Set commit.gpgsign."
     ours = {"gate", *(stage.name for stage in rules.flows[usual_flow(rules)])}
     for name in sorted(forge.required(rules.trunk, Git(rig.repo).commit(rules.tip_of(rules.trunk)) or rules.trunk)):

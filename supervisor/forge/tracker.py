@@ -176,12 +176,15 @@ class PullRequestTracker:
         """Read only what people have said."""
         remarks = self.forge.remarks(pull.number)
         people = {remark.by for remark in remarks if not remark.text.startswith(pull_requests.OUR_MARK)}
+        collaborators = set(filter(self.forge.is_collaborator, sorted(people)))
         return PullEvidence(
             head=self.row.head or "",
             checks=(),
             required=(),
             remarks=remarks,
-            collaborators=set(filter(self.forge.is_collaborator, sorted(people))),
+            collaborators=collaborators,
+            insiders=set(filter(self.forge.is_insider, sorted(people - collaborators))),
+            title=pull.title,
             bots=self.rig.rules.required_bots,
             age=time.time() - self.row.pull.pushed_at,
             author=pull.author,

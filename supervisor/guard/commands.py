@@ -4,10 +4,10 @@ import os
 import re
 from itertools import takewhile
 
-from supervisor.guard import git, installs, programs, searches, shell_builtins
+from supervisor.guard import forges, git, installs, programs, searches, shell_builtins
 from supervisor.guard.files import each
 from supervisor.guard.policy import Policy
-from supervisor.guard.shell_state import MAX_DEPTH, SECRET, UNKNOWN, Options, RefusedError, ShellState, UnreadableError
+from supervisor.guard.shell_state import MAX_DEPTH, SECRET, UNKNOWN, Options, ShellState, UnreadableError
 
 SHELLS = each("sh bash zsh dash ksh ash fish")
 # Commands that run the rest of their arguments, with their options that take a value.
@@ -69,8 +69,7 @@ class Commands(ShellState):
         if printer:
             advice = f"Pass its output on without printing it, as in `NAME=$({printer}) COMMAND`."
             return self.leak(f"`{printer}`", advice)
-        if [name, *args[:2]] == ["gh", "pr", "merge"]:
-            raise RefusedError("Only rig merges. Commit on your own branch and submit the work with `rig done`.")
+        forges.judge(self.policy, name, args)
         if args and f"{name} {args[0]}" in WRAPPERS:
             name = f"{name} {args.pop(0)}"
         if name in WRAPPERS:

@@ -22,6 +22,7 @@ IN_HOME = each(
     """.npmrc .pypirc .my.cnf .vault-token .aws/credentials .docker/config.json .kube/config .gem/credentials
     .cargo/credentials .cargo/credentials.toml .config/gh/hosts.yml .config/git/credentials .config/glab-cli/config.yml
     .config/gcloud/credentials.db .config/gcloud/application_default_credentials.json .cache/huggingface/token
+    .config/tea/config.yml .local/share/forgejo-cli/keys.json
     .terraform.d/credentials.tfrc.json .claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json
     .pi/agent/auth.json .local/share/opencode/auth.json .local/share/opencode/opencode.db
     .local/share/opencode/opencode.db-wal"""

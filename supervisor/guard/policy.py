@@ -23,6 +23,7 @@ class Policy:
         commands: "list[str] | None" = None,
         secrets: "list[str] | None" = None,
         variables: "dict[str, str] | None" = None,
+        on_forge: bool = False,
     ) -> None:
         self.worktree = worktree
         self.home = home
@@ -36,4 +37,5 @@ class Policy:
         self.commands = commands or []  # Commands that print secrets, each as its first words.
         self.secrets = secrets or []  # Names of variables that hold a secret.
         self.variables = variables or {}  # Variables that a path may be built from, such as TMPDIR.
+        self.on_forge = on_forge  # The rig lands through pull requests.
         self.slips: list[tuple[str, str]] = []  # Each command on which the guard itself failed, and how.

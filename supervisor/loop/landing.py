@@ -53,6 +53,8 @@ class Landings:
                 self._start_next_job(rig, rows, [] if forge_pause else waiting, busy)
             if uses_forge:
                 self.pulls.sweep(context, rig, rows, busy)
+        if uses_forge and not forge_pause:  # A pause is often followed by cancels.
+            self.pulls.close_leftovers(context, rig, busy)
         for row in waiting:
             reason = forge_pause or _why_waiting(rig, row)
             if row.state == RowState.QUEUED and row.reason != reason:

@@ -84,6 +84,7 @@ class Check(NamedTuple):
     url: str | None = None
     job: int = 0  # Where its log is.
     suite: str = ""  # Two workflows can each have a job of one name.
+    commit: str = ""  # Where the forge needs it to find the log.
 
 
 class RemarkState(StrEnum):
@@ -94,7 +95,8 @@ class RemarkState(StrEnum):
     CHANGES = "CHANGES_REQUESTED"
     COMMENTED = "COMMENTED"  # A review with no verdict.
     REPLIED = "REPLIED"  # An answer in a thread on a line.
-    DISMISSED = "DISMISSED"
+    DISMISSED = "DISMISSED"  # A request for changes that somebody has set aside.
+    LAPSED = "LAPSED"  # An approval that was dismissed, as a push does on many branches. What it says still stands.
 
 
 class LineComment(NamedTuple):

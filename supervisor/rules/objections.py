@@ -26,6 +26,10 @@ COMMAND = (
 # In an approval, these words take it back.
 RESERVATION = r"(?i)\b(?:(?:do not|don['’]?t|not to) (?:merge|land|ship)|hold (?:off|on|this|it)|before (?:\w+ )?merg)"
 HOLDING_LABEL = r"(?i)do[ _-]?n['o]?t[ _-]?merge|^(?:\w+[/:] ?)?(?:(?:on[ _-])?hold|wip|blocked)$"
+_HOLD = r"(?:do[ _-]?n['’o]?t[ _-]?merge(?: yet)?|dnm|(?:on[ _-])?hold|wip)"
+# A mark that is set apart from the title, unlike the first words of `Do not merge empty carts`.
+HOLDING_TITLE = rf"(?i)[\[(]{_HOLD}[\])]|(?:^|[:—–]\s*|\s-\s){_HOLD}(?:\s*[:!—–]|\s-\s|$)|(?-i:DO NOT MERGE)"
+APPROVALS = (RemarkState.APPROVED, RemarkState.LAPSED)
 
 
 def key(remark: Remark) -> str:
@@ -54,7 +58,7 @@ def _only_agrees(text: str) -> bool:
 
 def _is_go_ahead(remark: Remark) -> bool:
     """Say whether a remark lets the pull request go. Mere thanks do not, nor does a word in one thread."""
-    if remark.state == RemarkState.APPROVED:
+    if remark.state in APPROVALS:
         return not _has_reservation(remark)
     if remark.state not in (RemarkState.CONVERSATION, RemarkState.COMMENTED):
         return False
@@ -74,7 +78,7 @@ def _objects(remark: Remark, evidence: PullEvidence) -> bool:
             return False
         case RemarkState.CHANGES:
             return True
-        case RemarkState.APPROVED:
+        case RemarkState.APPROVED | RemarkState.LAPSED:
             return _has_reservation(remark)
     if remark.text.startswith(OUR_MARK):
         return False
@@ -105,7 +109,7 @@ def _is_withdrawn(remark: Remark, evidence: PullEvidence) -> bool:
     """Say whether a later remark ends this one. A request for changes takes an approval, as on the forge."""
     if remark.state == RemarkState.CHANGES:
         later = evidence.remarks[evidence.remarks.index(remark) :]
-        ends = (RemarkState.APPROVED, RemarkState.DISMISSED)
+        ends = (*APPROVALS, RemarkState.DISMISSED)
         return any(other.by == remark.by and other.state in ends for other in later)
     may_end = {remark.by} if remark.by in evidence.collaborators else {remark.by, *evidence.collaborators}
     return any(
@@ -114,11 +118,12 @@ def _is_withdrawn(remark: Remark, evidence: PullEvidence) -> bool:
 
 
 def standing(evidence: PullEvidence) -> list[Remark]:
-    """List the objections in force: those of collaborators, and of the pull request's author, whoever that is."""
+    """List the objections in force: those of the project's people, and of the pull request's own author."""
+    people = {*evidence.collaborators, *evidence.insiders, evidence.author}
     return [
         remark
         for remark in evidence.remarks
-        if remark.by in evidence.collaborators or (remark.by == evidence.author and not remark.by.endswith("[bot]"))
+        if remark.by in people and not remark.by.endswith("[bot]")
         if not is_bot(remark.by, evidence.bots) and _objects(remark, evidence) and not _is_withdrawn(remark, evidence)
     ]
 
@@ -129,11 +134,11 @@ def _is_bots_finding(remark: Remark, evidence: PullEvidence) -> bool:
     if not (has_findings and is_bot(remark.by, evidence.bots)):
         return False
     later = evidence.remarks[evidence.remarks.index(remark) :]
-    return not any((other.by, other.state) == (remark.by, RemarkState.APPROVED) for other in later)
+    return not any(other.by == remark.by and other.state in APPROVALS for other in later)
 
 
 def for_builder(evidence: PullEvidence) -> list[Remark]:
-    """List the remarks that have yet to start work. A stranger's never do."""
+    """List the remarks that have yet to start work. Only those who may push can start it."""
     people = [remark for remark in standing(evidence) if remark.by in evidence.collaborators]
     bots = [remark for remark in evidence.remarks if _is_bots_finding(remark, evidence)]
     return [remark for remark in (*people, *bots) if not is_seen(remark, evidence)]
@@ -161,4 +166,7 @@ def wait(evidence: PullEvidence) -> NextMove | None:
     if labels:
         awaited = tuple(f"the label {label} to be removed" for label in labels)
         return NextMove(awaited, f"is held by the label {listed(labels, 5)}")
+    mark = re.search(HOLDING_TITLE, evidence.title)
+    if mark:
+        return NextMove(("its title to be changed",), f'is held by "{named(mark[0])}" in its title')
     return None

@@ -17,7 +17,7 @@ GATES_WITH_STATUS = ("review", "qa", "gate")  # The last stands for them all.
 APPROVED = RemarkState.APPROVED
 CHANGES = RemarkState.CHANGES
 COMMENTED = RemarkState.COMMENTED
-DISMISSED = RemarkState.DISMISSED
+NO_LONGER_VERDICTS = (RemarkState.DISMISSED, RemarkState.LAPSED)
 # Protection is satisfied. An admin's merge would succeed in any case.
 MERGEABLE = (Mergeable.CLEAN, Mergeable.UNSTABLE)
 CALLS = {
@@ -52,6 +52,8 @@ class PullEvidence(NamedTuple):
     author: str = ""
     labels: Sequence[str] = ()
     seen: Collection[str] = ()  # What has already started work.
+    insiders: Collection[str] = ()  # Those who belong to the project, but may not push.
+    title: str = ""
 
 
 class NextMove(NamedTuple):
@@ -94,9 +96,9 @@ def _latest_reviews(remarks: Sequence[Remark], collaborators: Collection[str]) -
     latest = {
         remark.by: remark
         for remark in remarks
-        if remark.by in collaborators and remark.state in (APPROVED, CHANGES, DISMISSED)
+        if remark.by in collaborators and remark.state in (APPROVED, CHANGES, *NO_LONGER_VERDICTS)
     }
-    return [remark for remark in latest.values() if remark.state != DISMISSED]
+    return [remark for remark in latest.values() if remark.state not in NO_LONGER_VERDICTS]
 
 
 def _of_reviewers(evidence: PullEvidence) -> Iterator[Finding]:

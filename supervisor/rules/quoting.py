@@ -7,9 +7,9 @@ from supervisor.model.text import clean
 
 MOST_QUOTED = 8000
 MOST_BODY = 66_000  # Above what GitHub allows.
-# The `Fixes ` of `Fixes #12`, which would close that issue.
+# The `Fixes ` of `Fixes #12`, which would close that issue. On Gitea, `Reopens #12` acts too.
 CLOSING = (
-    r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?\s+)"
+    r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)(:?\s+)"
     r"(?=(?:[\w.-]+/[\w.-]+)?[#!]\d|GH-\d|https?://\S+/(?:issues|pulls)/\d)"
 )
 # The same for a commit, which may be pushed to GitLab, Gitea or Bitbucket. They know more words, and `Fixes issue #12`.

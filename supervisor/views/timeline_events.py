@@ -42,6 +42,8 @@ WORDINGS = {
     "guard.breach": Wording(EntryKind.TROUBLE, "found that {seat} got past the guard", "finding", Tone.BAD),
     "pr.opened": Wording(EntryKind.PULL, "opened pull request #{number}", "url"),
     "pr.pushed": Wording(EntryKind.PULL, "pushed to pull request #{number}"),
+    "pr.queued": Wording(EntryKind.PULL, "put pull request #{number} in the merge queue"),
+    "pr.closed": Wording(EntryKind.PULL, "closed pull request #{number}", "url"),
     "pr.watched": Wording(EntryKind.PULL, "began to watch pull request #{number}", "url"),
 }
 SEAT_WORDINGS = {

@@ -1,4 +1,4 @@
-"""Turn GitHub's webhook deliveries into events. An event says only what changed; its reader asks GitHub for details."""
+"""Turn a forge's webhook deliveries into events. An event says only what changed; its reader asks for details."""
 
 import re
 from typing import Any
@@ -25,10 +25,12 @@ PLACES = {
     "issue_comment": ("", "", "comment.html_url"),
     "push": ("after", "ref", "compare"),
 }
+# Gitea sends GitHub's headers too, but has names of its own for a review.
+GITEAS_REVIEWS = ("pull_request_approved", "pull_request_rejected", "pull_request_comment")
 
 
 class Outcome(TypedDict):
-    """What GitHub is told of its delivery."""
+    """What the forge is told of its delivery."""
 
     outcome: str
     events: list[int]
@@ -84,6 +86,8 @@ def _has_remote(rig: Rig, repository: str) -> bool:
 
 def receive(session: Session, kind: str, delivery: str, payload: dict[str, Any]) -> Outcome:
     """Publish a delivery as an event for each rig on that repository. A repeated delivery is ignored."""
+    if kind in GITEAS_REVIEWS:
+        kind = "pull_request_review"
     if kind not in PLACES:
         return {"outcome": "pong" if kind == "ping" else "ignored", "events": []}
     store = session.store

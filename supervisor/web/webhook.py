@@ -46,5 +46,5 @@ async def deliver(request: Request) -> deliveries.Outcome:
         raise HTTPException(403, "The webhook is off. Start the server with RIG_WEBHOOK_SECRET set.")
     signature = request.headers.get("x-hub-signature-256")
     if not signature:
-        raise HTTPException(401, "The header X-Hub-Signature-256 is missing. Give the webhook its secret on GitHub.")
+        raise HTTPException(401, "The header X-Hub-Signature-256 is missing. Give the webhook its secret on the forge.")
     return await run_in_threadpool(_accept, request, await request.body(), secret, signature)

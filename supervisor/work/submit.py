@@ -83,7 +83,7 @@ def _refuse_closing_words(tree: Worktree, row: Row | None, head: str, upstream: 
     closing = re.search(rf"{quoting.CLOSING}\S+", tree.messages(head, *upstream, *pushed))
     if closing:
         advice = "Reword it to `Refs`."
-        raise RigError(f"A commit says `{closing[0]}`, and closing an issue is the user's to do. {advice}")
+        raise RigError(f"A commit says `{closing[0]}`, and closing or reopening an issue is the user's to do. {advice}")
 
 
 def _unregister_new_submodules(tree: Worktree, tip: str, head: str) -> None:

@@ -12,7 +12,16 @@ from supervisor.forge.interface import Account, ForgeError, NotAnIssue
 from supervisor.model.errors import RigError
 from supervisor.ops import pull_requests, rows, steering
 from tests.forge.team import Team
+from tests.support.gitea import Runner
 from tests.support.world import BUILDER, REVIEWER, until
+
+WORKFLOW = """\
+name: ci
+on: pull_request
+jobs:
+  lint: {runs-on: any, steps: [{run: lint}]}
+  tests: {runs-on: any, steps: [{run: tests}]}
+"""
 
 
 def look_until(team, number, words):
@@ -28,18 +37,26 @@ def next_second():
 
 @pytest.mark.essential
 def test_an_issue_becomes_a_pull_request_that_is_merged_under_protection_and_closes_it(desk, on_gitea):
-    on_gitea.protect("rig/gate", "ci/*")
+    on_gitea.push("main", {".gitea/workflows/ci.yml": WORKFLOW})
+    on_gitea.protect("rig/gate", "ci / *")
+    runner = Runner(on_gitea)
     issue = on_gitea.file_issue("Wrong total", "It is off")
     team = Team(desk, via="gitea", auto_merge=True)
     pull_requests.load(team.desk.human, [issue], None, False, None)
     steering.release(team.desk.human, 1)
     row = team.offer(1, {"a": "one\n"})
-    assert row.reason == "pull request #2 waits for ci/* (not started)"
+    assert row.reason.startswith("pull request #2 waits for ci / ")
 
-    on_gitea.status(row.head, "ci/tests", "failure", "test_total fails")
-    assert "from rig:\n> test_total fails" in team.look(1).findings
-    row = team.offer(1, {"a": "two\n"})
-    on_gitea.status(row.head, "ci/tests", "success")
+    runner.run(lint=None, tests=["test_total fails", "❌  Failure - Main tests", "Cleaning up"])
+    on_gitea.comment(2, on_gitea.me, "Do not merge this")
+    findings = team.look(1).findings
+    assert all(words in findings for words in ("> test_total fails", "> Do not merge this"))
+    assert "Cleaning" not in findings
+    team.offer(1, {"a": "two\n"})
+    runner.run(lint=None, tests=None)
+    look_until(team, 1, "whose objection stands")
+    next_second()
+    on_gitea.comment(2, on_gitea.me, "LGTM")
     row = look_until(team, 1, "was merged")
     assert (row.state, row.reason) == ("done", f"pull request #2 was merged by {on_gitea.me} as {on_gitea.tip()[:12]}")
     assert "Rig-Reviewer: dev-reviewer@shop" in team.desk.world.git("log", "-1", "--format=%B", "main")
@@ -77,6 +94,46 @@ def test_objections_of_the_author_and_of_a_reviewer_outlast_rework_and_a_restart
     next_second()
     on_gitea.comment(1, me, "LGTM")
     assert look_until(team, 1, "was merged").landing.merged == on_gitea.tip()
+
+
+@pytest.mark.slow
+def test_the_people_of_an_organisation_are_heard_and_a_reservation_outlasts_its_approval(desk, on_gitea):
+    gitea, me, reader = on_gitea.gitea, on_gitea.me, on_gitea.outsider
+    member = gitea.user("member")
+    organisation = gitea.api("POST", "orgs", {"username": f"{me}-works"}, me)["username"]
+    on_gitea.name = on_gitea.api("POST", "transfer", {"new_owner": organisation})["full_name"]
+    rights = {"repo.code": "write", "repo.pulls": "write", "repo.issues": "read"}
+    fields = {"name": "builders", "includes_all_repositories": True, "units_map": rights}
+    gitea.api("PUT", f"teams/{gitea.api('POST', f'orgs/{organisation}/teams', fields, me)['id']}/members/{member}")
+    on_gitea.api("PUT", f"collaborators/{reader}", {"permission": "read"})
+    on_gitea.api("PATCH", "", {"has_pull_requests": True, "default_delete_branch_after_merge": True})
+    on_gitea.protect("tests", dismiss_stale_approvals=True)
+    team = Team(desk, via="gitea", auto_merge=True)
+    team.opened()
+    on_gitea.review(1, member, "APPROVED", "Fine, but do not merge before the release")
+    assert "> Fine, but" in team.look(1).findings
+    on_gitea.status(team.offer(1, {"a": "two\n"}).head, "tests", "success")
+    until(lambda: on_gitea.api("GET", "pulls/1/reviews")[0]["dismissed"])
+    on_gitea.comment(1, reader, "It crashes")
+    look_until(team, 1, f"waits for {member}, {reader}, whose")
+    next_second()
+    on_gitea.review(1, member, "APPROVED")
+    look_until(team, 1, "was merged")
+
+
+@pytest.mark.slow
+def test_doctor_warns_of_what_will_stop_only_some_rows(world, desk, on_gitea):
+    def found():
+        return " ".join(world.rig("doctor", status=None).stdout.split())
+
+    Team(desk, via="gitea")
+    assert "can land pull requests on Gitea" in found()
+    on_gitea.push("main", {".gitea/workflows/ci.yml": WORKFLOW})
+    on_gitea.protect(require_signed_commits=True, protected_file_patterns="*.lock")
+    warnings = found()
+    assert [words in warnings for words in ("only signed commits", "*.lock", "no log")] == [True, True, False]
+    world.rig("secret", "set", on_gitea.gitea.secret, input=on_gitea.gitea.token(on_gitea.maintainer))
+    assert "no log of a failed job" in found()
 
 
 @pytest.mark.slow
@@ -127,7 +184,7 @@ def test_somebodys_pull_request_is_watched_and_left_open_when_its_row_is_cancell
     head = on_gitea.push("topic", {"a": "two\n"})
     assert look_until(team, 1, "Somebody pushed").head == head
     on_gitea.status(head, "tests", "success")
-    assert "mark it as ready" in team.review(1).reason
+    assert 'is held by "WIP:" in its title' in team.review(1).reason
     rows.cancel(team.desk.human, 1)
     team.desk.sweep(2)
     assert on_gitea.pull(1)["state"] == "open"

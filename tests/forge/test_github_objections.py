@@ -59,3 +59,30 @@ def test_a_comment_just_before_the_merge_stops_it_and_one_during_it_is_put_to_th
     assert team.offer(1, None).state == "done"
     (text,) = team.asks()
     assert all(words in text for words in ("rig revert 1", "> No, stop"))
+
+
+def test_a_reservation_outlasts_its_approval_and_those_who_only_read_can_hold_it(desk, hub):
+    hub.dismisses_stale = True
+    hub.permissions["tester"] = "triage"
+    team = Team(desk, auto_merge=True)
+    team.opened()
+    hub.review(1, "maintainer", "APPROVED", "Fine, but do not merge before the release")
+    assert "> Fine, but" in team.look(1).findings
+    team.offer(1, {"a": "two\n"})
+    hub.run(1, "tests", "success")
+    hub.comment(1, "tester", "It crashes")
+    hub.comment(1, "analyst", "Wrong total")
+    assert "waits for maintainer, tester, whose" in team.look(1).reason
+    assert hub.pulls[1]["reviews"][0]["state"] == "DISMISSED"
+
+    hub.private = True
+    hub.comment(1, "coverage[bot]", "It fell")
+    assert "waits for maintainer, tester, analyst, whose" in team.look(1).reason
+    hub.review(1, "maintainer", "APPROVED")
+    hub.pulls[1]["title"] = "[Do not merge] A change"
+    assert "in its title" in team.look(1).reason
+    hub.pulls[1] |= {"title": "A change", "draft": True}
+    assert "mark it as ready" in team.look(1).reason
+    hub.pulls[1]["draft"] = False
+    row = team.look(1)
+    assert (row.state, row.rounds) == ("done", 1)

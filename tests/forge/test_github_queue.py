@@ -13,7 +13,9 @@ def queued(desk, hub):
     team = Team(desk, auto_merge=True)
     team.opened()
     hub.run(1, "tests", "success")
-    assert team.look(1).reason == "pull request #1 waits for the merge queue"
+    team.look(1)
+    team.desk.sweep()  # The pass after a landing's says why the row waits.
+    assert team.desk.row(1).reason == "pull request #1 waits for the merge queue"
     return team, hub.pulls[1]
 
 

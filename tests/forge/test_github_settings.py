@@ -4,7 +4,7 @@ import pytest
 
 from supervisor.forge.connecting import forge_of
 from supervisor.model.errors import RigError
-from supervisor.ops import pull_requests, rows, steering, up
+from supervisor.ops import pull_requests, rigs, rows, steering, up
 from tests.forge.team import Team
 from tests.support.github import ME, Refusal
 from tests.support.world import BUILDER, REVIEWER
@@ -37,7 +37,10 @@ def test_a_job_counts_in_each_workflow_that_has_its_name(desk, hub):
     hub.run(1, "tests", "failure", "FAILED test_total", workflow=1)
     hub.run(1, "tests", "success", workflow=2)
     assert "> FAILED test_total" in team.look(1).findings
-    hub.run(1, "tests", "success", workflow=1)
+    red = hub.run(1, "tests", "failure", "FAILED test_on_windows", workflow=1)
+    hub.run(1, "tests", "success", beside=red)  # A matrix whose jobs have one name.
+    assert "> FAILED test_on_windows" in team.offer(1, None).findings
+    hub.run(1, "tests", "success", beside=hub.run(1, "tests", "success", workflow=1))
     assert team.offer(1, None).state == "done"
 
 
@@ -67,6 +70,7 @@ def test_up_refuses_what_cannot_work_and_only_warns_of_an_outage(world, desk, hu
     for hub.denied, words in (
         (["check-runs"], "read checks"),
         (["statuses"], "statuses"),
+        (["git/refs"], "contents"),
         (["pulls"], "pull requests"),
     ):
         with pytest.raises(RigError, match=f"token may not .*{words}"):
@@ -108,6 +112,7 @@ def test_a_cancelled_rows_pull_request_is_closed_after_an_outage_and_a_merge_mea
     team = Team(desk)
     for name in "ab":
         team.opened({name: "one\n"})
+    rigs.pause(team.desk.human, "shop", True)
     for number in (1, 2):
         rows.cancel(team.desk.human, number)
     hub.merge(2)

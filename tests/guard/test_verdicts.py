@@ -288,3 +288,12 @@ def test_a_builder_may_restore_its_whole_worktree_but_not_change_what_all_worktr
         'rm -rf "$X"/*': "is empty",
     }.items():
         assert reason in judge.command(policy, command, policy.worktree)
+
+
+def test_an_agent_does_not_speak_for_the_user_on_the_pull_requests_that_rig_lands(root):
+    def refusals(policy, *commands):
+        return [bool(judge.command(policy, command, policy.worktree)) for command in commands]
+
+    speaking = ["gh pr comment 3 -b LGTM", "gh -R a/b pr review 3 -a", "gh pr edit 3 --remove-label hold", "tea c 3 ok"]
+    assert refusals(rules(root, on_forge=True), *speaking, "gh pr view 3", "tea pr") == [True] * 4 + [False] * 2
+    assert refusals(rules(root), *speaking, "tea pulls merge 3", "fj pr merge 3") == [False] * 4 + [True] * 2

@@ -84,6 +84,24 @@ def test_a_stranger_holds_only_their_own_pull_request_and_starts_no_work():
     assert standing(*remarks, said(state="APPROVED")) == []
 
 
+def test_an_insider_holds_it_until_they_or_a_collaborator_let_it_go_and_starts_no_work():
+    remark = said("It crashes", by="tester")
+    assert objections.for_builder(evidence(remark, insiders=["tester"])) == []
+    answers = [said("Thanks"), said("LGTM"), said("LGTM", by="tester")]
+    assert [standing(remark, answer, insiders=["tester"]) for answer in answers] == [[0], [], []]
+
+
+def test_an_approval_that_has_lapsed_still_says_what_it_said():
+    assert standing(said("Do not merge until Friday", "LAPSED")) == [0]
+    assert standing(said("Wrong"), said(state="CHANGES_REQUESTED"), said(state="LAPSED")) == []
+
+
+def test_a_mark_in_the_title_can_hold_it():
+    marked = ["[DNM] Total", "Don't merge: total", "Total (on hold)", "Total - do not merge", "DO NOT MERGE total"]
+    plain = ["Do not merge empty carts", "Hold the lock longer", "cart: hold items for a day", "Wipe the cache"]
+    assert [title for title in marked + plain if objections.wait(evidence(title=title))] == marked
+
+
 def test_a_label_can_hold_it():
     labels = ["do-not-merge/hold", "DON'T MERGE", "status: on hold", "WIP", "threshold", "bug"]
     assert objections.holding_labels(labels) == labels[:4]

@@ -1,6 +1,6 @@
 import pytest
 
-from supervisor.forge import addresses
+from supervisor.forge import addresses, logs
 from supervisor.forge.github import records
 from supervisor.model.errors import BadInput
 from supervisor.model.forge import Check, LineComment, Remark
@@ -117,3 +117,13 @@ def test_a_server_may_have_a_port_and_a_folder():
         "http://code.invalid:3000/git",
         "a/b",
     )
+
+
+def test_a_jobs_log_ends_at_its_last_failed_step_on_either_forge():
+    for mark, shown in (("##[error]Exit 1", "Exit 1"), ("❌  Failure - Main test", "❌  Failure - Main test")):
+        log = "".join(f"2030-01-01T00:00:00.0000000Z {line}\n" for line in ("FAILED", mark, "Cleaning up"))
+        assert logs.ending(log.encode()) == f"FAILED\n{shown}"
+
+
+def test_a_rows_text_reopens_no_issue_on_gitea():
+    assert quoting.harmless("Reopens #3") == "Reopens issue #3"

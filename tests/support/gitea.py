@@ -40,8 +40,8 @@ INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
 [cron.update_checker]
 ENABLED = false
-[actions]
-ENABLED = false
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [queue]
@@ -194,3 +194,29 @@ class Project:
         self.world.commit(files, self.clone)
         self.world.git("push", "-q", self.url, f"HEAD:refs/heads/{branch}", cwd=self.clone)
         return self.world.git("rev-parse", "HEAD", cwd=self.clone)
+
+
+class Runner:
+    """Takes the jobs of a project's workflows as a runner of Actions does, and reports the results that it is told."""
+
+    def __init__(self, project):
+        self.url = f"{project.gitea.url}/api/actions/runner.v1.RunnerService"
+        self.headers = {"Content-Type": "application/json"}
+        token = project.api("POST", "actions/runners/registration-token")["token"]
+        runner = self._call("Register", {"name": "runner", "token": token, "labels": ["any"]})["runner"]
+        self.headers |= {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+
+    def _call(self, name, fields):
+        request = Request(f"{self.url}/{name}", json.dumps(fields).encode(), self.headers)
+        with build_opener(ProxyHandler({})).open(request, timeout=60) as reply:
+            return json.load(reply)
+
+    def run(self, **jobs):
+        """Finish these jobs. One fails if it is given lines for its log."""
+        for _ in jobs:
+            task = until(lambda: self._call("FetchTask", {}).get("task"))
+            failure = jobs[task["context"]["job"]]
+            rows = [{"time": "2030-01-01T00:00:00Z", "content": line} for line in failure or ["Passed"]]
+            self._call("UpdateLog", {"taskId": task["id"], "rows": rows, "noMore": True})
+            result = "RESULT_FAILURE" if failure else "RESULT_SUCCESS"
+            self._call("UpdateTask", {"state": {"id": task["id"], "result": result}})

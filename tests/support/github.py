@@ -55,6 +55,8 @@ class GitHub:
         self.login = ME
         self.seconds = itertools.count(4102444800)  # Its clock is ahead of every commit's.
         self.methods = ["merge", "squash", "rebase"]
+        self.private = False
+        self.dismisses_stale = False
         self.linear = False
         self.has_queue = False
         self.denied = ()  # Parts of the paths that the token has no right to.
@@ -180,7 +182,14 @@ class GitHub:
             ref = f"refs/pull/{number}/head"
             self.git("fetch", "-q", self.fork if pull["fork"] else self.bare, f"+refs/heads/{pull['branch']}:{ref}")
             pull["head"] = self.git("rev-parse", ref)
+            for review in pull["reviews"]:
+                if self.dismisses_stale and review["state"] == "APPROVED" and review["commit_id"] != pull["head"]:
+                    self.dismiss(number, review)
         return pull["head"]
+
+    def dismiss(self, number, review):
+        self.pulls[number]["dismissals"].append((review["id"], review["state"]))
+        review["state"] = "DISMISSED"
 
     def push(self, branch, files, *, fork=False, start=None):
         remote = self.fork if fork else self.bare
@@ -198,7 +207,7 @@ class GitHub:
         self.pulls[number] = {"branch": branch, "base": base, "title": title, "body": body, "author": author}
         self.pulls[number] |= {"fork": fork, "state": "open", "draft": False, "merged_as": None, "requested": []}
         self.pulls[number] |= {"reviews": [], "lines": [], "comments": [], "resolved": {}, "edits": {}}
-        self.pulls[number] |= {"labels": [], "group": None, "removals": []}
+        self.pulls[number] |= {"labels": [], "group": None, "removals": [], "dismissals": []}
         self.head(number)
         return number
 
@@ -218,10 +227,10 @@ class GitHub:
         if "title" in fields:
             issue["renames"].append((issue["updated_at"], by))
 
-    def run(self, number, name, conclusion, log=None, app="github-actions", commit=None, workflow=1):
-        """Each run of a workflow has a check suite of its own."""
+    def run(self, number, name, conclusion, log=None, app="github-actions", commit=None, workflow=1, beside=None):
+        """Each run of a workflow has a check suite of its own. `beside` is another job of the same run."""
         commit = commit or self.head(number)
-        suite = next(self.ids)
+        suite = beside["check_suite"]["id"] if beside else next(self.ids)
         self.workflow_runs[suite] = {"workflow_id": workflow, "event": "pull_request", "head_sha": commit}
         run = {"id": next(self.ids), "name": name, "head_sha": commit, "app": {"slug": app}}
         run |= {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion, "html_url": WEB}
@@ -275,13 +284,16 @@ class GitHub:
             self.merge(number, by=ME)
 
     def states(self, commit):
-        """The state of each name. Of two workflows that have a job of one name, both must pass."""
-        latest = {
-            (self.workflow_runs[run["check_suite"]["id"]]["workflow_id"], run["name"]): run["conclusion"]
-            for run in self.runs
-            if run["head_sha"] == commit
-        }
-        states = {name: state for (_, name), state in sorted(latest.items(), key=lambda pair: pair[1] != "success")}
+        """The state of each name. Every job of that name must pass, in the latest run of each workflow."""
+        latest = {}
+        for run in self.runs:
+            suite = run["check_suite"]["id"]
+            if run["head_sha"] == commit:
+                suites = latest.setdefault((self.workflow_runs[suite]["workflow_id"], run["name"]), {})
+                suites.setdefault(suite, []).append(run["conclusion"])
+        jobs = [(name, state) for (_, name), suites in latest.items() for state in suites[max(suites)]]
+        jobs = [(name, "success" if state in ("neutral", "skipped") else state) for name, state in jobs]
+        states = dict(sorted(jobs, key=lambda job: job[1] != "success"))
         return states | {status["context"]: status["state"] for on, status in self.statuses if on == commit}
 
     def merge(self, number, method="merge", message="Merge", by="maintainer"):
@@ -300,7 +312,10 @@ class GitHub:
         head = self.head(number)
         states = self.states(head)
         # As on GitHub by default, an approval outlives the commit that it was for.
-        verdicts = {one["user"]["login"]: one["state"] for one in pull["reviews"] if one["state"] != "COMMENTED"}
+        writers = {login for login, right in self.permissions.items() if right in ("admin", "write")}
+        reviews = [one for one in pull["reviews"] if one["state"] not in ("COMMENTED", "PENDING")]
+        latest = {one["user"]["login"]: one["state"] for one in reviews}
+        verdicts = {state for login, state in latest.items() if login in writers} - {"DISMISSED"}
         if self.world.run(
             "git", "merge-tree", "--write-tree", pull["base"], head, cwd=self.bare, status=None
         ).returncode:
@@ -309,7 +324,7 @@ class GitHub:
             return "behind"
         if any(states.get(name) != "success" for name in (*self.required, *self.rulesets)):
             return "blocked"
-        if self.needs_review and set(verdicts.values()) != {"APPROVED"}:
+        if self.needs_review and verdicts != {"APPROVED"}:
             return "blocked"
         return "clean" if set(states.values()) <= {"success"} else "unstable"
 
@@ -324,7 +339,12 @@ class GitHub:
     def repository(self):
         allowed = {key: method in self.methods for method, key in METHODS.items()}
         permissions = {"push": self.permissions[ME] != "read"}
-        return {"full_name": self.name, "archived": False, "permissions": permissions} | allowed
+        return {
+            "full_name": self.name,
+            "archived": False,
+            "private": self.private,
+            "permissions": permissions,
+        } | allowed
 
     @route("GET", "/pulls/{pull_number}")
     def shown(self, number):
@@ -364,6 +384,8 @@ class GitHub:
     def create(self, body):
         if body["head"] == body["base"]:
             raise Refusal(422, "Validation Failed")
+        if len(body["title"]) > 256 or len(body["body"]) > 65536:
+            raise Refusal(422, "Validation Failed")
         if any((pull["branch"], pull["state"]) == (body["head"], "open") for pull in self.pulls.values()):
             raise Refusal(422, "Validation Failed")
         return self.shown(self.open(body["head"], body["title"], body["body"], base=body["base"]))
@@ -381,6 +403,9 @@ class GitHub:
         head = self.head(int(number))
         if body.get("sha", head) != head:
             raise Refusal(409, "Head branch was modified. Review and try the merge again.")
+        pull = self.pulls[int(number)]
+        if pull["state"] != "open" or pull["draft"] or self.mergeable(int(number)) == "dirty":
+            raise Refusal(405, "Pull Request is not mergeable")
         if self.has_queue:
             raise Refusal(405, "Changes must be made through the merge queue")
         if body["merge_method"] not in self.methods or (self.linear and body["merge_method"] == "merge"):
@@ -400,6 +425,8 @@ class GitHub:
     def request(self, number, body):
         if not set(body["reviewers"]) <= self.permissions.keys():
             raise Refusal(422, "Reviews may only be requested from collaborators.")
+        if self.pulls[int(number)]["author"] in body["reviewers"]:
+            raise Refusal(422, "Review cannot be requested from pull request author.")
         self.pulls[int(number)]["requested"] += body["reviewers"]
         return {"number": int(number)}
 
@@ -440,6 +467,11 @@ class GitHub:
         )
         return self.statuses[-1][1]
 
+    @route("POST", "/git/refs")
+    def make_ref(self, body):
+        assert not body["sha"].strip("0"), "rig makes no ref through the API"
+        raise Refusal(422, "Object does not exist")
+
     @route("GET", "/actions/jobs/{job_id}/logs")
     def log(self, job):
         if int(job) not in self.logs:
@@ -462,4 +494,5 @@ class GitHub:
 
     @route("GET", "/collaborators/{username}/permission")
     def permission(self, login):
-        return {"permission": self.permissions.get(login, "read")}
+        role = self.permissions.get(login, "read")
+        return {"permission": {"triage": "read", "maintain": "write"}.get(role, role), "role_name": role}

@@ -113,11 +113,16 @@ class Root:
             | {"actor": actor(by), "beforeCommit": commit(group)}
             for index, (reason, by, group) in enumerate(pull["removals"])
         ]
+        dismissals = [
+            {"__typename": "ReviewDismissedEvent", "previousReviewState": state, "review": {"fullDatabaseId": str(one)}}
+            for one, state in pull["dismissals"]
+        ]
+        events = {"REMOVED_FROM_MERGE_QUEUE_EVENT": removals, "REVIEW_DISMISSED_EVENT": dismissals}
         return {
             "reviewThreads": connection(threads),
             "reviews": connection(reviews),
             "mergeQueueEntry": pull["group"] and {"headCommit": commit(pull["group"])},
-            "timelineItems": connection(removals),
+            "timelineItems": lambda info, itemTypes, **paging: connection(events[itemTypes[0]])(info, **paging),
         }
 
     def enqueuePullRequest(self, info, input):

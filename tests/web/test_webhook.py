@@ -65,6 +65,15 @@ def test_deliveries_become_events_for_the_rig_with_that_remote(desk, world):
         assert server.woken.call_count == len(KINDS)
 
 
+def test_giteas_names_for_a_review_are_understood(desk, world):
+    team = desk()
+    with Served(world, webhook_secret=SECRET) as server:
+        for kind in ("pull_request_approved", "pull_request_rejected", "pull_request_comment"):
+            deliver(server, kind, {"pull_request": PULL})
+    events = team.store.events.since(0, 100, types=["github.pull_request_review"])
+    assert [event.data["numbers"] for event in events] == [[7]] * 3
+
+
 def test_nothing_gets_in_without_the_signature(world):
     with Served(world) as server:
         assert deliver(server, "push", {}, secret="").status == deliver(server, "ping", {}).status == 403

@@ -58,6 +58,9 @@ class Client:
             self.read[path] = content
         return content
 
+    def content(self, path: str) -> bytes:
+        return self._request("GET", path, None).body
+
     def pages(self, path: str, under: str | None = None) -> list[Any]:
         """Return the items of every page, up to one that has nothing new.
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import urljoin
 
 from supervisor.model.forge import (
     Check,
@@ -21,6 +22,8 @@ Json = Mapping[str, Any]
 PASSED = {"success": True, "skipped": True, "failure": False, "error": False, "warning": False}
 VERDICTS = {"APPROVED": RemarkState.APPROVED, "REQUEST_CHANGES": RemarkState.CHANGES}
 SUBMITTED = {**VERDICTS, "COMMENT": RemarkState.COMMENTED}
+ACTIONS = "gitea-actions"
+MACHINES = (ACTIONS, "forgejo-actions")  # The logins of workflows.
 
 
 def login(entry: Json, key: str = "user") -> str:
@@ -86,11 +89,16 @@ def issue(entry: Json, *, by_member: bool) -> Issue:
     )
 
 
-def status(entry: Json) -> Check:
+def status(entry: Json, server: str) -> Check:
+    """A status that Actions has set has no creator, and a link without the server."""
     state = entry["status"]
-    by = login(entry, "creator")
-    text = entry["description"] or ""
-    return Check(f"status:{entry['id']}", entry["context"], by, state, PASSED.get(state), text, entry["target_url"])
+    link = entry["target_url"] or ""
+    is_job = not entry["creator"] and "/actions/runs/" in link
+    by = ACTIONS if is_job else login(entry, "creator")
+    url = urljoin(server, link) if is_job else link
+    return Check(
+        f"status:{entry['id']}", entry["context"], by, state, PASSED.get(state), entry["description"] or "", url
+    )
 
 
 def comment(entry: Json) -> Remark:
@@ -121,7 +129,9 @@ def review(entry: Json, comments: Sequence[Json], summary: Json | None, *, is_re
         else:
             reply = Remark(f"reply:{note['id']}", login(note), "", note["html_url"], RemarkState.REPLIED)
             replies.append(reply._replace(commit=entry["commit_id"], lines=(line,), at=made_at, edited_at=edited_at))
-    state = RemarkState.DISMISSED if entry["dismissed"] and not is_replaced else SUBMITTED[entry["state"]]
+    state = SUBMITTED[entry["state"]]
+    if entry["dismissed"] and not is_replaced:
+        state = RemarkState.LAPSED if state == RemarkState.APPROVED else RemarkState.DISMISSED
     remark = Remark(f"review:{entry['id']}", by, (summary or entry)["body"], entry["html_url"], state)
     remark = remark._replace(commit=entry["commit_id"], lines=tuple(lines), at=at, edited_at=max(edits, default=""))
     return [remark, *replies]

@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
+from supervisor.forge import logs
 from supervisor.forge.addresses import Address
 from supervisor.forge.gitea import records
 from supervisor.forge.gitea.client import Client
@@ -52,11 +53,20 @@ class Gitea(Forge):
     def _list(self, path: str, under: str | None = None) -> list[Any]:
         return sorted(self.client.pages(f"repos/{self.current_name()}/{path}", under), key=itemgetter("id"))
 
+    def _if_shown(self, path: str) -> Any:
+        """Read what not every login or every version is shown. Return None if this one is not."""
+        try:
+            return self._ask("GET", path)
+        except ForgeError as error:
+            if error.code in (403, 404):
+                return None
+            raise
+
     def _branch(self, name: str) -> Any:
         return self._ask("GET", f"branches/{quote(name)}")
 
     @as_documented()
-    def require_usable(self, base: str) -> None:
+    def require_usable(self, base: str, *, to_merge: bool) -> None:
         name = self.current_name()
         if self._settings["archived"] or self._settings["mirror"]:
             raise ForgeError(f"{name} is archived or is a mirror. Name another remote in land.push", 403)
@@ -75,7 +85,29 @@ class Gitea(Forge):
     @as_documented()
     def policy(self, base: str) -> Policy:
         methods = tuple(method for method, key in METHODS.items() if self._settings[key])
-        return Policy(methods, may_merge=self._branch(base)["user_can_merge"])
+        branch = self._branch(base)
+        rule = self._protection(base) if branch["protected"] else {}
+        needs_signatures = bool(rule.get("require_signed_commits"))
+        return Policy(methods, may_merge=branch["user_can_merge"], needs_signatures=needs_signatures)
+
+    def _protection(self, base: str) -> Any:
+        """Return the branch's whole rule, which only an admin is shown."""
+        name = self._branch(base)["effective_branch_protection_name"]
+        return (name and self._if_shown(f"branch_protections/{quote(name, safe='')}")) or {}
+
+    @as_documented()
+    def warnings(self, base: str) -> list[str]:
+        warnings = []
+        protected_files = self._protection(base).get("protected_file_patterns")
+        if protected_files:
+            warnings.append(f"Gitea will merge no row that changes these files of {base}: {protected_files}")
+        has_workflows = (self._if_shown("actions/workflows") or {}).get("total_count")
+        if has_workflows and self._if_shown("actions/runs?limit=1") is None:
+            problem = (
+                "Gitea does not list the runs of Actions for this login, so builders will get no log of a failed job"
+            )
+            warnings.append(f"{problem}. Use the token of an owner of {self.current_name()}.")
+        return warnings
 
     @as_documented()
     def is_protected(self, branch: str) -> bool:
@@ -83,15 +115,23 @@ class Gitea(Forge):
 
     @as_documented()
     def is_collaborator(self, user: str) -> bool:
-        if not self._settings["permissions"]["admin"]:  # Only an admin may ask about another's rights.
-            return user in {assignee["login"] for assignee in self._ask("GET", "assignees")}
-        try:
-            reply = self._ask("GET", f"collaborators/{quote(user, safe='')}/permission")
-        except ForgeError as error:
-            if error.code == 404:
-                return False
-            raise
-        return reply["permission"] in ("owner", "admin", "write")
+        """Gitea has no exact answer. It gives a team's writers the permission `read`, and tells only an admin.
+
+        The assignees are the writers, with the members of any team that may read pull requests.
+        """
+        if user in self._logins("assignees"):
+            return True
+        rights = self._if_shown(f"collaborators/{quote(user, safe='')}/permission")
+        return bool(rights) and rights["permission"] in ("owner", "admin", "write")
+
+    @as_documented()
+    def is_insider(self, user: str) -> bool:
+        if user in records.MACHINES:
+            return False
+        return self._settings["private"] or self._settings["internal"] or user in self._logins("reviewers")
+
+    def _logins(self, path: str) -> set[str]:
+        return {user["login"] for user in self._ask("GET", path)}
 
     @as_documented()
     def issues(self, label: str, *, closed_too: bool = False) -> list[Issue]:
@@ -195,7 +235,30 @@ class Gitea(Forge):
 
     @as_documented()
     def checks(self, commit: str) -> list[Check]:
-        return [records.status(entry) for entry in self._list(f"commits/{commit}/status", "statuses")]
+        statuses = self._list(f"commits/{commit}/status", "statuses")
+        return [records.status(entry, self.address.server)._replace(commit=commit) for entry in statuses]
+
+    @as_documented()
+    def log(self, check: Check) -> str:
+        if check.by != records.ACTIONS:
+            return ""
+        try:
+            job = self._job_of(check)
+            if job:
+                return logs.ending(self.client.content(f"repos/{self.current_name()}/actions/jobs/{job}/logs"))
+        except ForgeError as error:
+            if error.code not in (403, 404, 500):  # The last is for a log that was never stored, or has been removed.
+                raise
+        return logs.UNAVAILABLE
+
+    def _job_of(self, check: Check) -> int | None:
+        """Find the id of a check's job. Its link has only the places of the run and the job among their like."""
+        page = urlsplit(check.url or "").path.partition("/actions/")[2]
+        for run in self._list(f"actions/runs?head_sha={check.commit}", "workflow_runs"):
+            for job in self._list(f"actions/runs/{run['id']}/jobs", "jobs"):
+                if job["html_url"].endswith(f"/actions/{page}"):
+                    return int(job["id"])
+        return None
 
     @as_documented()
     def required(self, base: str, commit: str) -> set[str]:

@@ -42,6 +42,12 @@ THREADS = _of_pull(
 REVIEW_EDITS = _of_pull(
     f"reviews(first: 100, after: $after) {{ {_MORE} nodes {{ fullDatabaseId lastEditedAt }} }}", "$after: String"
 )
+DISMISSALS = _of_pull(
+    f"""timelineItems(first: 100, after: $after, itemTypes: [REVIEW_DISMISSED_EVENT]) {{
+        {_MORE} nodes {{ ... on ReviewDismissedEvent {{ previousReviewState review {{ fullDatabaseId }} }} }}
+    }}""",
+    "$after: String",
+)
 QUEUE_PLACE = _of_pull(f"""
     mergeQueueEntry {{ headCommit {{ oid }} }}
     timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {{

@@ -1,5 +1,6 @@
 """GitHub's replies, as records."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -85,14 +86,28 @@ def issue(node: Json, *, by_member: bool) -> Issue:
     )
 
 
-def check_run(run: Json, workflows: Mapping[int, str]) -> Check:
-    """`workflows` names the workflow of each suite that has one."""
+def check_runs(runs: Sequence[Json], workflows: Mapping[int, str]) -> list[Check]:
+    """Make checks of runs, oldest first. `workflows` names the workflow of each suite that has one.
+
+    GitHub lists only a suite's latest attempt. So two jobs of one name in it, as a matrix can have, both count.
+    """
+    checks = []
+    namesakes: Counter[tuple[int, str]] = Counter()
+    for run in runs:
+        check = _check_run(run)
+        suite = suite_of(run)
+        if check.job:
+            namesakes[suite, check.name] += 1
+        checks.append(check._replace(suite=f"{workflows.get(suite, suite)} {namesakes[suite, check.name]}"))
+    return checks
+
+
+def _check_run(run: Json) -> Check:
     state = run["conclusion"] or run["status"]
     app = (run["app"] or {}).get("slug", "")
     text = "\n".join(filter(None, (run["output"][key] for key in ("title", "summary", "text"))))
     check = Check(f"run:{run['id']}", run["name"], f"{app}[bot]", state, PASSED.get(state), text, run["html_url"])
-    suite = suite_of(run)
-    return check._replace(job=run["id"] if app == "github-actions" else 0, suite=workflows.get(suite, str(suite)))
+    return check._replace(job=run["id"] if app == "github-actions" else 0)
 
 
 def suite_of(run: Json) -> int:
@@ -106,13 +121,18 @@ def status(entry: Json) -> Check:
     return Check(f"status:{entry['id']}", entry["context"], by, state, PASSED.get(state), text, entry["target_url"])
 
 
-def review(entry: Json, comments: Sequence[Json], resolved: Collection[int], edited_at: str | None) -> Remark:
-    """Make a remark of a review and its comments on lines. `resolved` has the first comment of each such thread."""
+def review(
+    entry: Json, comments: Sequence[Json], resolved: Collection[int], edited_at: str | None, lapsed: Collection[int]
+) -> Remark:
+    """Make a remark of a review and its comments on lines. `resolved` has the first comment of each such thread.
+
+    `lapsed` has the dismissed reviews that were approvals.
+    """
     lines = []
     for note in comments:
         thread = note.get("in_reply_to_id") or note["id"]
         lines.append(LineComment(f"{note['path']}:{note.get('original_line') or 1}", note["body"], thread in resolved))
-    state = RemarkState(entry["state"])
+    state = RemarkState.LAPSED if entry["id"] in lapsed else RemarkState(entry["state"])
     if state == RemarkState.COMMENTED and comments and all(note.get("in_reply_to_id") for note in comments):
         state = RemarkState.REPLIED
     return Remark(

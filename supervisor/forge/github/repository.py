@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import Any
 from urllib.parse import quote
 
+from supervisor.forge import logs
 from supervisor.forge.addresses import Address
 from supervisor.forge.github import queries, records
 from supervisor.forge.github.client import Gh, UnknownField
@@ -25,7 +26,6 @@ from supervisor.forge.interface import (
 )
 from supervisor.model.forge import Check, Issue, Mergeable, MergeMethod, Policy, PullRequest, QueuePlace, Remark
 from supervisor.model.settings import Via
-from supervisor.model.text import tail
 
 METHODS = {
     MergeMethod.MERGE: "allow_merge_commit",
@@ -90,7 +90,7 @@ class GitHub(Forge):
             return []  # The server or the plan has no rulesets.
 
     @as_documented()
-    def require_usable(self, base: str) -> None:
+    def require_usable(self, base: str, *, to_merge: bool) -> None:
         name = self.current_name()
         if self._settings["archived"]:
             raise ForgeError(f"{name} is archived. Name another remote in land.push", 403)
@@ -98,11 +98,14 @@ class GitHub(Forge):
             raise ForgeError(f"{name} has pull requests turned off. Turn them on in its settings", 403)
         if not self._settings.get("permissions", {}).get("push"):
             raise ForgeError(f"gh's login may not write to {name}. See: gh auth status", 403)
-        # `permissions` are the user's, and a token may have fewer. Neither of the writes can succeed.
+        # `permissions` are the user's, and a token may have fewer. None of the writes can succeed.
         tip = self._branch(base)["commit"]["sha"]
         self._probe("read checks", "GET", f"commits/{tip}/check-runs?per_page=1")
         self._probe("write commit statuses", "POST", f"statuses/{'0' * 40}", {"state": "pending"})
         self._probe("write pull requests", "POST", "pulls", {"head": base, "base": base, "title": "Nothing"})
+        if to_merge:
+            nothing = {"ref": f"refs/heads/{base}", "sha": "0" * 40}
+            self._probe("write contents, as a merge does,", "POST", "git/refs", nothing)
 
     def _probe(self, right: str, method: str, path: str, body: Any = None) -> None:
         try:
@@ -151,15 +154,22 @@ class GitHub(Forge):
     @as_documented()
     def is_collaborator(self, user: str) -> bool:
         """A comment's `author_association` would count every member of the organisation."""
+        return self._rights(user).get("permission") in ("admin", "write")
+
+    @as_documented()
+    def is_insider(self, user: str) -> bool:
+        """On a public repository, one who was invited to read looks like anybody else."""
+        return bool(self._settings["private"]) or self._rights(user).get("role_name") == "triage"
+
+    def _rights(self, user: str) -> Any:
         if user.endswith("[bot]"):
-            return False
+            return {}
         try:
-            reply = self.gh.json("GET", f"{self.root}/collaborators/{quote(user, safe='')}/permission")
+            return self.gh.json("GET", f"{self.root}/collaborators/{quote(user, safe='')}/permission")
         except ForgeError as error:
             if error.code == 404:
-                return False
+                return {}
             raise
-        return reply["permission"] in ("admin", "write")
 
     @as_documented()
     def issues(self, label: str, *, closed_too: bool = False) -> list[Issue]:
@@ -222,8 +232,9 @@ class GitHub(Forge):
             comments[comment["pull_request_review_id"]].append(comment)
         resolved = self._resolved_threads(number) if comments else set()
         edits = self._review_edits(number) if any(entry["body"] for entry in entries) else {}
+        lapsed = self._lapsed_approvals(number) if any(entry["state"] == "DISMISSED" for entry in entries) else set()
         return [
-            records.review(entry, comments[entry["id"]], resolved, edits.get(entry["id"]))
+            records.review(entry, comments[entry["id"]], resolved, edits.get(entry["id"]), lapsed)
             for entry in entries
             if entry["state"] != "PENDING"
         ]
@@ -237,6 +248,12 @@ class GitHub(Forge):
             if thread["isResolved"] and thread["resolvedBy"] and self.is_collaborator(thread["resolvedBy"]["login"])
         ]
         return {int(first["fullDatabaseId"]) for thread in resolved for first in thread["comments"]["nodes"]}
+
+    def _lapsed_approvals(self, number: int) -> set[int]:
+        """Only the timeline tells what a dismissed review used to be."""
+        events = self._nodes(queries.DISMISSALS, ["pullRequest", "timelineItems"], number=number)
+        approvals = [event["review"] for event in events if event["previousReviewState"] == "APPROVED"]
+        return {int(review["fullDatabaseId"]) for review in approvals if review}
 
     def _review_edits(self, number: int) -> dict[int, str | None]:
         reviews = self._nodes(queries.REVIEW_EDITS, ["pullRequest", "reviews"], number=number)
@@ -268,7 +285,7 @@ class GitHub(Forge):
         workflows = self._workflows(commit) if is_ambiguous else {}
         statuses = self.gh.pages(f"{self.root}/commits/{commit}/statuses")
         latest = {status["context"]: status for status in sorted(statuses, key=itemgetter("id"))}
-        return [records.check_run(run, workflows) for run in runs] + list(map(records.status, latest.values()))
+        return records.check_runs(runs, workflows) + list(map(records.status, latest.values()))
 
     def _workflows(self, commit: str) -> dict[int, str]:
         """Name each suite's workflow and event. A workflow that is set off again gets a new suite."""
@@ -295,18 +312,14 @@ class GitHub(Forge):
         self.gh.request("POST", f"{self.root}/statuses/{commit}", fields)
 
     def log(self, check: Check) -> str:
-        """It ends at the last error. Only cleaning up comes after that."""
         if not check.job:
             return ""
         try:
-            text = self.gh.request("GET", f"{self.root}/actions/jobs/{check.job}/logs")[-1 << 20 :]
+            return logs.ending(self.gh.request("GET", f"{self.root}/actions/jobs/{check.job}/logs"))
         except ForgeError as error:
             if error.code in (403, 404, 410):
-                return "(Its log is not available.)"
+                return logs.UNAVAILABLE
             raise
-        unstamped = re.sub(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT\S+Z ", "", text.decode(errors="replace"))
-        before, error_mark, after = unstamped.rpartition("##[error]")
-        return tail(before + (after.partition("\n")[0] if error_mark else after), 80)
 
     @as_documented()
     def queue_place(self, number: int) -> QueuePlace:

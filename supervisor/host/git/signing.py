@@ -15,9 +15,13 @@ PATIENCE = 10
 PROMPTS = ("GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "SSH_ASKPASS")
 
 
+def is_on(git: Git) -> bool:
+    return git.call("config", "--type=bool", "commit.gpgsign").output == "true"
+
+
 def problem(git: Git, env: Mapping[str, str]) -> str | None:
     """Return what to tell the user, if commits are to be signed and a trial commit cannot be."""
-    if git.call("config", "--type=bool", "commit.gpgsign").output != "true":
+    if not is_on(git):
         return None
     head = _any_commit(git)
     if not head:
