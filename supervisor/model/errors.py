@@ -38,6 +38,10 @@ class BadInput(RigError):
     status = 2
 
 
+class NoTasks(BadInput):
+    """A file that was to be a plan is only prose."""
+
+
 class NotFound(RigError):
     """There is no such rig, seat, row, message or ask."""
 
