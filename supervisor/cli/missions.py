@@ -64,15 +64,20 @@ def _row_columns(row: MissionRowView) -> output.Cells:
 
 @mission.command()
 @click.argument("name", metavar="MISSION")
+@click.option("--file", "path", metavar="PATH", help="Print a document that was imported with its plan.")
 @options.rig
 @options.as_json
-def show(name: str, rig: str | None, as_json: bool) -> None:
+def show(name: str, path: str | None, rig: str | None, as_json: bool) -> None:
     """Show a mission's progress and its plan.
 
     This includes its waves, its critical path, the time spent working and waiting, and the witness's verdict.
 
     Example: rig mission show checkout
     """
+    if path:
+        document = call(missions.document, name, path, rig)
+        output.report(document, as_json, document["text"])
+        return
     detail = call(missions.show, name, rig)
     shown = {
         "mission": name,

@@ -18,6 +18,7 @@ from supervisor.model.text import decode
 
 if TYPE_CHECKING:
     from supervisor.client.attendance import Attendance
+    from supervisor.imports.upload import Upload
     from supervisor.views.council import CouncilView
     from supervisor.views.rooms import PostView
 
@@ -33,10 +34,17 @@ TROUBLED = ("needs_input", "limited", "stuck", "unknown")
     "--runtime", "runtimes", metavar="R[:MODEL]", multiple=True, help="A planner. Default: one of each family."
 )
 @click.option("--repo", metavar="DIR", help="The repository. Default: the current one.")
+@click.option("--from", "source", metavar="FILE", help="Begin by asking for a plan of what this file describes.")
 @options.trust
 @click.pass_context
 def plan(
-    context: click.Context, resume: str | None, research: bool, runtimes: tuple[str, ...], repo: str | None, trust: bool
+    context: click.Context,
+    resume: str | None,
+    research: bool,
+    runtimes: tuple[str, ...],
+    repo: str | None,
+    source: str | None,
+    trust: bool,
 ) -> None:
     """Work out a plan in a chat with several models.
 
@@ -50,8 +58,11 @@ def plan(
     from supervisor.client.attendance import Attendance
     from supervisor.ops import council
 
+    opening = _opening_message(source) if source else None
     name = call(council.open_session, resume, repo, runtimes, trust, research)
     attendance = Attendance(session().home, name)
+    if opening:
+        attendance.enter(session(), opening)
     refused = False
     if output.interactive():
         from supervisor.console.council import CouncilApp
@@ -63,6 +74,34 @@ def plan(
     busy = " The planners are finishing their turn." if still_working else ""
     output.note(f"Saved.{busy} To go on: rig plan --resume {attendance.name}")
     sys.exit(refused)
+
+
+def _opening_message(path: str) -> str:
+    """Ask for a plan of a file's prose. It is quoted as code, so that no `@name` in it calls anybody."""
+    from supervisor.planning.rooms import MAX_POST
+
+    text = options.read_text(path).strip()
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+|$", text)))
+    message = f"Help me turn this into a plan.\n\n{fence}\n{text}\n{fence}"
+    if not text:
+        raise BadInput(f"{path} is empty.")
+    if len(message.encode()) > MAX_POST:
+        raise BadInput(
+            f"{path} is over the limit of {MAX_POST:,} bytes for a message. Commit it, and name it in rig plan."
+        )
+    return message
+
+
+def _upload_of(path: str) -> "Upload":
+    """Read the one plan that a path names."""
+    from supervisor.imports import gathering, upload
+
+    if path == "-":
+        return upload.of_text(options.read_text(path), "standard input")
+    first, *others = gathering.gather(path)
+    if others:
+        raise BadInput(f"{path} has {len(others) + 1} plans. Name one, such as {first['name']}.")
+    return first
 
 
 def _converse(attendance: "Attendance") -> bool:
@@ -135,12 +174,11 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
     from supervisor.ops import plans
 
     path = path or call(plans.latest, rig)
-    text = options.read_text(path)
-    name = "standard input" if path == "-" else path
-    preview = call(plans.preview, text, name, rig, branch)
+    upload = _upload_of(path)
+    preview = call(plans.preview, upload, rig, branch)
     write = output.note if as_json else output.say
-    write(f"{name}\n{preview['text']}\n")
-    if dry_run or not preview["rows"]:
+    write(f"{upload['name']}\n{preview['text']}\n")
+    if dry_run or not (preview["rows"] or preview["changes"]):
         output.report({**preview, "ask": None, "added_rows": []}, as_json, "Nothing was changed.")
         return
     if not (yes or os.environ.get("RIG_LAUNCH_ID")):
@@ -149,7 +187,7 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
         click.echo("Start it? [y/N] ", nl=False, err=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise RigError("Not approved, so nothing was changed. To approve without being asked, add --yes.")
-    result = call(plans.approve, text, name, rig, branch)
+    result = call(plans.approve, upload, rig, branch)
     if result["ask"]:
         message = f"Ask {result['ask']['id']} is with the user. End your turn."
     else:
@@ -162,7 +200,9 @@ def approve(path: str | None, yes: bool, dry_run: bool, branch: str | None, rig:
 @options.rig
 @options.as_json
 def sync(path: str | None, rig: str | None, as_json: bool) -> None:
-    """Update a plan's checkboxes to show which rows are done.
+    """Tick the tasks in a plan's file whose rows are done.
+
+    rig does this by itself as rows land, so you need it only for another copy of the plan. No tick is ever cleared.
 
     Example: rig plan sync docs/PLAN.md
     """
@@ -172,21 +212,19 @@ def sync(path: str | None, rig: str | None, as_json: bool) -> None:
     path = path or call(plans.latest, rig)
     if path == "-":
         raise BadInput("Name the plan's file, which is changed in place.")
-    data = options.read_file(path)
-    tasks = call(plans.progress, decode(data, path), path, rig)
-    # Nothing but the boxes changes: not its byte order mark, nor its line ends.
-    lines = re.split(r"(\r\n|\r|\n)", data.decode())
-    changed = 0
-    for task in tasks:
-        place = 2 * (task["line"] - 1)  # Lines alternate with their line ends.
-        old = lines[place]
-        box = re.search(r"\[\s*([xX✓✔]?)\s*\]", old)
-        if box and bool(box[1]) != task["done"]:
-            lines[place] = f"{old[: box.start()]}[{'x' if task['done'] else ' '}]{old[box.end() :]}"
-            changed += 1
-    if changed:
-        files.write(Path(path).resolve(), "".join(lines).encode(), os.stat(path).st_mode & 0o777)
-    counts = {"path": path, "tasks": len(tasks), "done": sum(task["done"] for task in tasks), "changed": changed}
+    upload = _upload_of(path)
+    # Nothing but the marks changes: not a byte order mark, nor the line ends.
+    exact = {file["name"]: Path(file["name"]).read_bytes().decode() for file in upload["files"]}
+    progress = call(plans.progress, upload, exact, rig)
+    for name, file in progress.items():
+        if file["text"] != exact[name]:
+            files.write(Path(name).resolve(), file["text"].encode(), os.stat(name).st_mode & 0o777)
+    counts = {
+        "path": path,
+        "tasks": sum(file["tasks"] for file in progress.values()),
+        "done": sum(file["done"] for file in progress.values()),
+        "changed": sum(file["changed"] for file in progress.values()),
+    }
     output.report(
         counts,
         as_json,

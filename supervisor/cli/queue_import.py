@@ -3,22 +3,21 @@
 # The GitHub operations are imported late, because importing a file does not need them.
 
 import json
+import os
 import re
-from collections import Counter
+import shlex
 from pathlib import Path
 
 import click
 
-from supervisor.cli import options, output
+from supervisor.cli import import_report, options, output
 from supervisor.cli.transport import call
 from supervisor.host import files
-from supervisor.model.errors import BadInput
-from supervisor.model.text import counted, decode
+from supervisor.imports import gathering, reading
+from supervisor.imports.upload import Upload, of_text
+from supervisor.model.errors import BadInput, NoTasks, RigError
+from supervisor.model.text import decode
 from supervisor.ops import imports
-from supervisor.rules import verify_commands
-from supervisor.views.imports import ImportedRowView, ImportView
-
-MAX_FILE = 64 << 20
 
 
 def github_number(text: str) -> int:
@@ -28,36 +27,12 @@ def github_number(text: str) -> int:
     return int(match[1])
 
 
-def _columns(row: ImportedRowView) -> output.Cells:
-    return {
-        "id": row["id"],
-        "state": row["state"],
-        "flow": row["flow"],
-        "after": row["after"],
-        "summary": row["summary"],
-    }
-
-
-def _summary(result: ImportView, dry_run: bool) -> str:
-    verb = "Would add" if dry_run else "Added"
-    message = f"{verb} {counted(result['added'], 'row')}"
-    if result["rows"]:
-        states = Counter(row["state"] for row in result["rows"])
-        message += f" ({output.cell(dict(states))})"
-    message += "."
-    if result["existing"]:
-        message += f" Already there: {result['existing']}."
-    if result.get("branch"):
-        message += f" The mission is built on {result['branch']}, and lands as a whole."
-    return message
-
-
 @click.command("import")
-@click.argument("words", metavar="FILE | --github NUMBER...", nargs=-1, required=True)
+@click.argument("words", metavar="PATH | --github NUMBER...", nargs=-1, required=True)
 @click.option("--github", is_flag=True, help="Make a draft of each of these issues, on GitHub or Gitea.")
 @click.option("--mission", metavar="M", help="Put every row in this mission.")
 @click.option("--branch", metavar="NAME", help="Build the mission on this branch, and merge it once at the end.")
-@click.option("--dry-run", is_flag=True, help="Show what would be added, and add nothing.")
+@click.option("--dry-run", is_flag=True, help="Show the waves, the stops and what is not a task, and change nothing.")
 @options.rig
 @options.as_json
 def load(
@@ -69,33 +44,56 @@ def load(
     rig: str | None,
     as_json: bool,
 ) -> None:
-    """Add rows from a file, or from GitHub issues.
+    """Add rows from a plan, a tracker's export or GitHub issues.
 
-    The file is a Beads export, a Markdown plan or the output of `rig queue export`. If one row is invalid, none is
-    added. Running it again adds no duplicates.
+    PATH is a Markdown checklist, a file or folder of Spec Kit, Kiro, OpenSpec, Task Master, Backlog.md or Ralph, or
+    an export of Jira, Linear, Beads or rig. If one row is invalid, none is added. Importing an edited plan updates the
+    rows that have not started.
 
-    Example: rig queue import implementation-plan.md --dry-run
+    Example: rig queue import specs/001-refunds --dry-run
     """
     if github and branch:
         raise click.UsageError("For issues, first run `rig mission branch MISSION BRANCH`, and leave out --branch.")
     if github:
         from supervisor.ops import pull_requests
 
-        result = call(pull_requests.load, list(map(github_number, words)), rig, dry_run, mission)
-    elif len(words) > 1:
-        raise click.UsageError("Give one file, or --github and the numbers of issues.")
-    else:
-        name = "standard input" if words[0] == "-" else words[0]
-        text = decode(options.read_file(words[0], MAX_FILE), name, MAX_FILE)
-        result = call(imports.load, text, name, rig, dry_run, mission, branch)
-    for note in result["notes"]:
-        output.note(note)
-    if dry_run and not as_json and result["rows"]:
-        output.table(result["rows"], _columns, False, "")
-    commands = verify_commands.listing({f"Row {row['id']}": row["verify"] for row in result["rows"]})
-    if commands and not as_json:
-        output.say(commands)
-    output.report(result, as_json, _summary(result, dry_run))
+        import_report.of_issues(
+            call(pull_requests.load, list(map(github_number, words)), rig, dry_run, mission), as_json
+        )
+        return
+    if len(words) > 1:
+        raise click.UsageError("Give one file or folder, or --github and the numbers of issues.")
+    uploads = _uploads_in(words[0])
+    if len(uploads) == 1:
+        _offer_prose_to_the_council(uploads[0], may_ask=not (dry_run or as_json))
+    import_report.of_files(call(imports.load_files, uploads, rig, dry_run, mission, branch), as_json)
+
+
+def _uploads_in(path: str) -> list[Upload]:
+    if path != "-":
+        return gathering.gather(path)
+    name = "standard input"
+    return [of_text(decode(options.read_file(path, gathering.MAX_BYTES), name, gathering.MAX_BYTES), name)]
+
+
+def _offer_prose_to_the_council(upload: Upload, *, may_ask: bool) -> None:
+    """Stop at a file that has no tasks. In a terminal, offer to have a plan made of it."""
+    if not reading.is_markdown(upload):
+        return
+    try:
+        reading.read(upload)
+    except NoTasks as error:
+        if os.environ.get("RIG_LAUNCH_ID"):
+            raise
+        if not (may_ask and upload["path"] and output.interactive()):
+            file = shlex.quote(upload["name"]) if upload["path"] else "FILE"
+            raise BadInput(f"{error}\nTo have a plan made from it: rig plan --from {file}") from None
+        from supervisor.cli.plan import plan
+
+        output.note(str(error))
+        if not click.confirm("Have the planners make a plan from it?", err=True):
+            raise RigError("Nothing was imported.") from None
+        click.get_current_context().invoke(plan, source=upload["name"])
 
 
 @click.command()

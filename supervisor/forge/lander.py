@@ -27,6 +27,8 @@ from supervisor.work.transitions import find, send_back
 class PullRequestLander(Train):
     """Lands one row through a pull request. Each step looks at the forge first, so it can be repeated at any point."""
 
+    ticks_plans = False  # The forge makes the merge. Ticks in the branches would make them conflict.
+
     def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool], account: Account) -> None:
         super().__init__(context, rig, base, running)
         self.account = account

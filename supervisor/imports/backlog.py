@@ -52,7 +52,7 @@ def _mapping(text: str) -> dict[str, Any]:
     text = re.sub(r"(?m)((?:^\s*-|^\w+:|[\[,])\s*)(@[\w.-]+)(?=\s*(?:$|[,\]]))", r'\1"\2"', text)
     if len(text) <= LONGEST_FRONT_MATTER and not re.search(r"(?m)(?:^\s*-|:|[\[,])\s*[*&]\w", text):
         try:
-            value = yaml.load(text, yaml.BaseLoader)  # noqa: S506  It makes nothing but text, lists and mappings.
+            value = yaml.load(text, yaml.BaseLoader)
             return value if isinstance(value, dict) else {}
         except (yaml.YAMLError, RecursionError):
             pass

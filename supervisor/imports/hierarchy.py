@@ -52,11 +52,15 @@ def _as_child(item: Item, parents: Sequence[Item], parent_of: Mapping[str, str])
     family = {item.name, *(parent.name for parent in parents)}
     after = [other for other in item.after if other not in family]
     for parent in parents:
-        after += [other for other in parent.after if other not in family and parent.name not in _ancestors(other, parent_of)]
+        after += [
+            other for other in parent.after if other not in family and parent.name not in _ancestors(other, parent_of)
+        ]
     context = []
     for parent in parents:
         text = f"Part of: {parent.fields['summary']}\n{parent.fields['body']}".strip()
-        context.append(text if len(text) <= MOST_FROM_PARENT else f"{text[:MOST_FROM_PARENT]}\n(It goes on in its row.)")
+        context.append(
+            text if len(text) <= MOST_FROM_PARENT else f"{text[:MOST_FROM_PARENT]}\n(It goes on in its row.)"
+        )
     about = wording.section("From the plan", wording.quoted(wording.paragraphs(*context)))
     fields = item.fields.copy()
     fields["body"] = wording.paragraphs(fields["body"], about)

@@ -174,9 +174,7 @@ def _fields_in(entry: dict[str, Any]) -> RowFields:
 def _from_export(line: int, entry: dict[str, Any]) -> Item:
     """Read a row that `rig queue export` wrote."""
     fields = _fields_in(entry)
-    key = _field_of_type(entry, "key", str, None) or key_of(
-        "row", entry["summary"], entry.get("body"), entry.get("id")
-    )
+    key = _field_of_type(entry, "key", str, None) or key_of("row", entry["summary"], entry.get("body"), entry.get("id"))
     state = RowState(_field_of_type(entry, "state", str, "queued").lower())
     hold = _field_of_type(entry, "hold", str, "")
     held = _holds_in(entry)

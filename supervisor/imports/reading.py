@@ -14,14 +14,14 @@ from supervisor.model.text import unfenced
 def read(upload: Upload, mission: str | None = None) -> Reading:
     """Read a file of any format that rig imports. `mission` is the name that the user has given it, if any."""
     name = upload["name"]
-    if len(upload["files"]) != 1 or backlog.is_its(upload["files"][0]["text"]):
+    if _is_backlog(upload):
         return backlog.read(upload, mission)
     text = unfenced(upload["files"][0]["text"])
     if not text.strip():
         raise BadInput(f"{name} is empty.")
-    if re.match(r"\s*(\[\s*)?\{", text) or name.lower().endswith((".jsonl", ".json", ".ndjson")):
+    if _is_json(text, name):
         reading = _read_json({**upload, "files": [{**upload["files"][0], "text": text}]}, mission)
-    elif name.lower().endswith((".csv", ".tsv")) or trackers.is_export(text):
+    elif _is_table(text, name):
         reading = trackers.read(text, name)
     else:
         reading = plan.read(upload, mission)
@@ -29,11 +29,30 @@ def read(upload: Upload, mission: str | None = None) -> Reading:
     return reading
 
 
+def is_markdown(upload: Upload) -> bool:
+    if _is_backlog(upload):
+        return False
+    text = unfenced(upload["files"][0]["text"])
+    return not (_is_json(text, upload["name"]) or _is_table(text, upload["name"]))
+
+
+def _is_backlog(upload: Upload) -> bool:
+    return len(upload["files"]) != 1 or backlog.is_its(upload["files"][0]["text"])
+
+
+def _is_json(text: str, name: str) -> bool:
+    return bool(re.match(r"\s*(\[\s*)?\{", text)) or name.lower().endswith((".jsonl", ".json", ".ndjson"))
+
+
+def _is_table(text: str, name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv")) or trackers.is_export(text)
+
+
 def _read_json(upload: Upload, mission: str | None) -> Reading:
     text = upload["files"][0]["text"]
     name = upload["name"]
     top = None
-    if re.match(r'\s*\{\s*\n', text) and re.search(r'"(tasks|userStories)"\s*:', text):
+    if re.match(r"\s*\{\s*\n", text) and re.search(r'"(tasks|userStories)"\s*:', text):
         top = json_places.whole(text, name)
     elif text.lstrip().startswith("{"):
         with suppress(BadInput):  # Then it has an object on each line, or the error is found there too.

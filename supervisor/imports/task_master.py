@@ -77,7 +77,9 @@ def read(upload: Upload, top: Place, mission: str | None) -> Reading:
     if not tasks:
         advice = f" Name another with --mission: {listed(others)}." if others else ""
         raise BadInput(f"{upload['name']} has no tasks under the tag {tag}.{advice}")
-    notes = [f"Only the tag {tag} was read. To read another, name it with --mission: {listed(others)}."] if others else []
+    notes = (
+        [f"Only the tag {tag} was read. To read another, name it with --mission: {listed(others)}."] if others else []
+    )
     mission = mission or wording.label("Task Master" if tag == DEFAULT_TAG else tag)
     lines = json_places.Lines(text)
     names = _names_of(tasks)
@@ -122,7 +124,9 @@ def _item(task: _Task, line: int, name: str, key: str) -> Item:
         wording.other_fields(rest, "Task Master"),
     ]
     fields = wording.fields_of(f"{task.id} {entry['title']}", parts)
-    fields["priority"] = wording.priority(entry.get("priority") or (task.parent and task.parent.place.value.get("priority")))
+    fields["priority"] = wording.priority(
+        entry.get("priority") or (task.parent and task.parent.place.value.get("priority"))
+    )
     state = _state_of(task.parent if task.parent and _is_closed_with_parent(task) else task)
     reason = f"it is {task.status[:40]} in Task Master" if state == RowState.BLOCKED else ""
     return Item(line, name, key, fields, _dependencies(task), state, reason)

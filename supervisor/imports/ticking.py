@@ -50,7 +50,9 @@ def _ticked(text: str, entries: Sequence[PlanEntry], *, done: bool) -> str:
 
 def _still_there(wanted: Sequence[TaskMark], in_file: Sequence[TaskMark]) -> set[TaskMark]:
     """Find the wanted tasks among a file's. One that has been reworded must have kept its id."""
-    return set(matching.match(wanted, in_file, lambda was, now, is_alike: is_alike and bool(was.id) and was.id == now.id))
+    return set(
+        matching.match(wanted, in_file, lambda was, now, is_alike: is_alike and bool(was.id) and was.id == now.id)
+    )
 
 
 def differ_only_in_marks(one: bytes, other: bytes) -> bool:

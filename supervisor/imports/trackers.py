@@ -24,7 +24,9 @@ JIRA_NOISE = (
     r"|rank\)|color\)|\[chart\]|development\)|work ratio|time spent|log work"
 )
 LINEAR_TAKEN = ("ID", "Title", "Description", "Status", "Priority", "Parent issue", "Blocked by", "Blocks", "Project")
-LINEAR_NOISE = r"id$|^(?:team|creator|assignee|created|updated|started|triaged|completed|canceled|archived|cycle|time in|sla)"
+LINEAR_NOISE = (
+    r"id$|^(?:team|creator|assignee|created|updated|started|triaged|completed|canceled|archived|cycle|time in|sla)"
+)
 
 
 def is_export(text: str) -> bool:
@@ -65,7 +67,9 @@ def _from_jira(records: Sequence[Record]) -> list[Item]:
         fields = wording.fields_of(f"{key} {record.get('Summary')}", _jira_body(record))
         fields["priority"] = wording.priority(record.get("Priority"))
         after = dict.fromkeys([*_keys_in(record, BLOCKED_BY), *waiting.get(key, ())])
-        items.append(_in_state(Item(record.line, key, f"jira:{key}", fields, tuple(after)), _jira_state(record), record))
+        items.append(
+            _in_state(Item(record.line, key, f"jira:{key}", fields, tuple(after)), _jira_state(record), record)
+        )
         parents = [record.get(column) for column in ("Parent key", "Parent", "Parent id", "Custom field (Epic Link)")]
         parent = next(filter(None, parents), "")
         if parent:

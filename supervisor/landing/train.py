@@ -31,12 +31,14 @@ from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gates.evidence import Evidence, Gate
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection
-from supervisor.work import changed_tests, commit_messages, proofs, reverted
+from supervisor.work import changed_tests, commit_messages, plan_ticks, proofs, reverted
 from supervisor.work.transitions import find, move, send_back
 
 
 class Train:
     """One attempt to land the ready rows of one base branch. Rows that it leaves undecided wait for the next."""
+
+    ticks_plans = True  # Whether the merge that is made here is the one that lands, and so can carry a row's tick.
 
     def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool]) -> None:
         self.context = context
@@ -194,12 +196,14 @@ class Train:
         """
         assert row.head
         head = row.head
-        if row.landing.merged and self.git.commit(f"{row.landing.merged}^") == onto:
+        is_tick_in_the_way = self.ticks_plans and plan_ticks.must_be_left_out(self.rig, row)
+        if row.landing.merged and self.git.commit(f"{row.landing.merged}^") == onto and not is_tick_in_the_way:
             return row.landing.merged
         tree = self.checker.go_to(onto)
         # Squashed, a merge of the trunk would be forgotten, and its conflicts would come again.
         squash = self.rig.rules.strategy == Strategy.SQUASH and row.part != MissionPart.CATCH_UP
-        conflicts = merging.merge(tree, head, self.message(row), squash=squash)
+        tick = partial(plan_ticks.stage, self.store, row) if self.ticks_plans and not is_tick_in_the_way else None
+        conflicts = merging.merge(tree, head, self.message(row), squash=squash, add_to_it=tick)
         if conflicts:
             # It may conflict only with rows ahead of it in the batch, and those may yet fail.
             if not self.batch:

@@ -12,6 +12,7 @@ from supervisor.loop import other_rigs, scheduled_work, temporary_seats
 from supervisor.loop.budget_limits import BudgetLimits
 from supervisor.loop.landing import Landings
 from supervisor.loop.missions import Missions
+from supervisor.loop.plan_ticks import PlanTicks
 from supervisor.loop.recovery import Recovery
 from supervisor.loop.row_audits import RowAudits
 from supervisor.loop.row_dispatch import RowDispatch
@@ -56,6 +57,7 @@ class RigSweep:
         self.row_audits = RowAudits(workers)
         self.missions = Missions(workers)
         self.landings = Landings(workers)
+        self.plan_ticks = PlanTicks(workers)
         self.tidying = Tidying(workers)
         self.circles = other_rigs.Circles()
 
@@ -113,6 +115,8 @@ class RigSweep:
             wanted_asks += standing_asks.about_branches(rig, branches)
         with steps.run("choosing what to land"):
             self.landings.sweep(context, rig, rows, this_pass.busy)
+        with steps.run("looking for boxes to tick"):
+            self.plan_ticks.sweep(context, rig, rows, this_pass.busy)
         with steps.run("calling a witness"):
             if is_working and rig.rules.witness.on:
                 witness.file_due_rows(context.store, rig, rows)

@@ -24,6 +24,17 @@ class Plan(NamedTuple):
     request: tuple[Remark, ...] = ()  # What the user had asked for.
     branch: str | None = None  # The branch to build it on. Set only while it is a proposal.
     ask_id: int | None = None  # The ask that waits for the user's yes. None once it is approved.
+    path: str = ""  # As its rows have it in `PlanEntry.plan`. For a proposal, the file that it was read from.
+    documents: tuple[str, ...] = ()  # The paths of its spec, its design and the like.
+    id: int = 0
+
+
+class PlanDocument(NamedTuple):
+    """A copy of a document beside a plan, kept because the trunk did not have it."""
+
+    plan_id: int
+    path: str
+    text: str
     id: int = 0
 
 

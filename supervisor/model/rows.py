@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple, TypedDict, Unpack, cast
 
+from supervisor.model.plan_entries import PlanEntry
 from supervisor.model.settings import Stage, StageKind
 
 
@@ -243,6 +244,8 @@ class Row(NamedTuple):
     slice: str | None = None
     part: MissionPart = MissionPart.NONE
     schedule_depth: int = 0  # How many schedules, one upon another, led to it.
+    plan_entry: PlanEntry = PlanEntry()
+    unticked: bool = False  # Its plan's file is not yet known to say that it is done.
 
     # Where it stands.
     reason: str = ""
@@ -370,6 +373,8 @@ class RowChanges(TypedDict, total=False):
     slice: str | None
     part: MissionPart
     schedule_depth: int
+    plan_entry: PlanEntry
+    unticked: bool
     stage: str
     state: RowState
     moved_at: float
@@ -379,6 +384,7 @@ class RowChanges(TypedDict, total=False):
     pause: str
     pause_is_step: bool
     exit: str
+    imported_finished: bool
     authors: tuple[str, ...]
     branch: str | None
     head: str | None

@@ -2,7 +2,7 @@
 
 import time
 
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.missions import BranchState
 from supervisor.model.text import MAX_LABEL, one_line, suggest
 from supervisor.ops import OpenTo, operation
@@ -11,6 +11,7 @@ from supervisor.views.missions import (
     BranchedMissionView,
     MissionDetailView,
     MissionView,
+    PlanDocumentView,
     branched_mission_view,
     describe_branch,
     mission_detail_view,
@@ -33,6 +34,18 @@ def show(session: Session, name: str, rig: str | None) -> MissionDetailView:
         known = [mission["name"] for mission in mission_views(store, team)]
         raise RigError(f"There is no mission {name}. {suggest(name, known)}")
     return mission_detail_view(store, team, name, rows)
+
+
+@operation(open_to=OpenTo.SEATS)
+def document(session: Session, mission: str, path: str, rig: str | None) -> PlanDocumentView:
+    """Return the copy of a document that lay beside a mission's plan when it was imported."""
+    store = session.store
+    plans = store.plans.of(session.rig(rig).name, mission)
+    copies = {copy.path: copy.text for plan in plans for copy in store.plan_documents.of(plan)}
+    if path not in copies:
+        advice = suggest(path, copies) if copies else "It keeps only those that the trunk lacked."
+        raise NotFound(f"Mission {mission} has no copy of {path}. {advice}")
+    return {"path": path, "text": copies[path]}
 
 
 @operation(open_to=OpenTo.SEATS)

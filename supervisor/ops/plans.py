@@ -3,23 +3,27 @@
 import os
 
 from supervisor.answers.plans import add_rows
-from supervisor.imports import markdown_plan
+from supervisor.imports import ticking
+from supervisor.imports.item import FINISHED
+from supervisor.imports.markdown import plan as markdown_plan
+from supervisor.imports.upload import Upload
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
-from supervisor.model.errors import RigError
-from supervisor.model.missions import Plan
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.missions import Plan, PlanDocument
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import RowState
+from supervisor.model.text import clean
 from supervisor.ops import OpenTo, operation
 from supervisor.planning import sessions
 from supervisor.planning.council import PLAN
 from supervisor.planning.plan_requests import request_for
 from supervisor.session import Session
 from supervisor.views.asks import ask_view
-from supervisor.views.plans import ApprovedPlanView, PlanView, TaskProgressView, plan_view
-from supervisor.work import importing
-from supervisor.work.transitions import find
+from supervisor.views.plans import ApprovedPlanView, PlanView, ProgressView, plan_view
+from supervisor.work import importing, plan_importing
+from supervisor.work.plan_importing import ImportedPlan
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -44,61 +48,85 @@ def _team_for(session: Session, rig: str | None) -> Rig:
     return session.team(rig)
 
 
-@operation(open_to=OpenTo.SEATS)
-def preview(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> PlanView:
-    """Show what approving would do. It does the same work, and rolls it back."""
-    store = session.store
-    team = _team_for(session, rig)
-    markdown_plan.read(text, name)  # An import takes JSON too, and a plan is only ever Markdown.
+def _rehearse(session: Session, team: Rig, upload: Upload, branch: str | None) -> tuple[PlanView, ImportedPlan]:
+    """Do what approving would, and roll it back."""
+    if len(upload["files"]) != 1:
+        raise BadInput(f"{upload['name']} is not one Markdown file. Use: rig queue import --dry-run")
+    reading = markdown_plan.read(upload)  # An import takes JSON too, and a plan is only ever Markdown.
     quiet = session.quietly()
     quiet.has_users_word = True  # As it would after a yes.
-    others = store.rows.open(team.name)
-    with importing.rolled_back(store):
-        rehearsed = importing.import_file(quiet, team, text, name, (), branch=branch)
-        rehearsed = rehearsed._replace(added=[find(store, row.id) for row in rehearsed.added])
-    return plan_view(session, team, text, name, rehearsed, others)
+    others = session.store.rows.open(team.name)
+    with importing.rolled_back(session.store):
+        rehearsed = plan_importing.apply(
+            quiet, team, plan_importing.match(session, team, upload, reading, None), (), branch
+        )
+    return plan_view(session, team, rehearsed, others), rehearsed
 
 
 @operation(open_to=OpenTo.SEATS)
-def approve(session: Session, text: str, name: str, rig: str | None, branch: str | None = None) -> ApprovedPlanView:
+def preview(session: Session, upload: Upload, rig: str | None, branch: str | None = None) -> PlanView:
+    """Show what approving would do."""
+    return _rehearse(session, _team_for(session, rig), upload, branch)[0]
+
+
+@operation(open_to=OpenTo.SEATS)
+def approve(session: Session, upload: Upload, rig: str | None, branch: str | None = None) -> ApprovedPlanView:
     """Add a plan's rows; or, for a seat, ask the user to.
 
     The ask keeps the plan, so that a yes is for just what was shown.
     """
     store = session.store
     team = _team_for(session, rig)
-    shown = preview(session, text, name, team.name, branch)
-    request = tuple(request_for(session, team, text))
-    plan = Plan(team.name, shown["mission"], text, request=request, branch=branch)
+    shown, rehearsed = _rehearse(session, team, upload, branch)
+    text = upload["files"][0]["text"]
+    path = plan_importing.file_of(session, team, upload, upload["path"])
+    plan = Plan(
+        team.name, shown["mission"], text, request=tuple(request_for(session, team, text)), branch=branch, path=path
+    )
     seat = session.caller
     if not seat:
-        return {**shown, "ask": None, "added_rows": add_rows(session, team, plan, name)}
-    if not shown["rows"]:
+        return {**shown, "ask": None, "added_rows": add_rows(session, team, plan, upload)}
+    if not shown["rows"] and not shown["changes"]:
         raise RigError("Every task of that plan is done or already on the board. See: rig mission list")
-    commands: list[str] = []
-    for row in shown["rows"]:
-        commands += row["verify"]
     ask = Ask(
         team.name,
         AskKind.PLAN,
         f"{seat.name} proposes this plan.\n{shown['text']}",
         seat=seat.name,
         subject=f"**Thread:** {plan.mission}\n{text}",  # It may have been named after its file.
-        verify=tuple(commands),
+        verify=tuple(
+            command for row in [*rehearsed.imported.added, *rehearsed.imported.updated] for command in row.verify
+        ),
     )
     with store.transaction():
         _withdraw_earlier_proposals(session, plan)
         ask = asks.raise_ask(store, ask, seat.name)
-        store.plans.add(plan._replace(ask_id=ask.id))
+        plan = store.plans.add(plan._replace(ask_id=ask.id))
+        for file in upload["beside"]:
+            path = plan_importing.file_of(session, team, upload, file["path"])
+            store.plan_documents.add(PlanDocument(plan.id, path, clean(file["text"])))
     return {**shown, "ask": ask_view(ask), "added_rows": []}
 
 
 @operation(open_to=OpenTo.SEATS)
-def progress(session: Session, text: str, name: str, rig: str | None) -> list[TaskProgressView]:
-    """List each task that is on the board, with its line and whether its row is done."""
+def progress(session: Session, upload: Upload, exact: dict[str, str], rig: str | None) -> dict[str, ProgressView]:
+    """Say, for each of a plan's files, which of its tasks are done. `exact` has each one's text, unchanged."""
     team = _team_for(session, rig)
-    rows = [(item, session.store.rows.keyed(team.name, item.key)) for item in markdown_plan.read(text, name)]
-    return [{"line": item.line, "row": row.id, "done": row.state == RowState.DONE} for item, row in rows if row]
+    matched = plan_importing.match(session, team, upload, plan_importing.read(upload, None), None)
+    if not matched.entry.plan:
+        raise BadInput(f"{upload['name']} is an export, which has nothing to tick. Name a plan.")
+    owners = matched.matches.owners
+    views: dict[str, ProgressView] = {}
+    for file in upload["files"]:
+        path = plan_importing.file_of(session, team, upload, file["path"])
+        items = [item for item in matched.reading.items if item.file in ("", path)]
+        tasks = [task for item in items for task in item.tasks if task in owners]
+        done = [task for task in tasks if owners[task].state == RowState.DONE and not owners[task].reverted_by]
+        ticked = {task for item in items for task in (item.tasks if item.state in FINISHED else item.ticked)}
+        entry = matched.entry._replace(tasks=tuple(task for task in done if task not in ticked))
+        text = ticking.ticked(exact[file["name"]].encode(), [entry] if entry.tasks else []).decode()
+        views[file["name"]] = {"tasks": len(tasks), "done": len(done), "text": text, "changed": len(entry.tasks)}
+    return views
 
 
 def _withdraw_earlier_proposals(session: Session, plan: Plan) -> None:

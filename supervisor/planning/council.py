@@ -13,7 +13,8 @@ from typing import Any, Unpack
 
 from supervisor.context import Context
 from supervisor.host import files
-from supervisor.imports import markdown_plan
+from supervisor.imports.markdown import plan as markdown_plan
+from supervisor.imports.upload import of_text
 from supervisor.model.errors import BadInput
 from supervisor.model.names import CAUCUS, HUMAN, MAIN, SUPERVISOR
 from supervisor.model.remarks import Remark, RemarkKind
@@ -146,7 +147,7 @@ class Council:
         try:
             if self.lead not in self.step.answers and not (self.folder / PLAN).exists():
                 raise BadInput(f"{speaker(self.lead)} did not write it")
-            return len(markdown_plan.read(read_text(self.folder / PLAN), PLAN))
+            return len(markdown_plan.read(of_text(read_text(self.folder / PLAN), PLAN)).items)
         except BadInput as error:
             if self.step.mends < MAX_FIXES:
                 self.ask([self.lead], Purpose.FIX, self.step._replace(mends=self.step.mends + 1), problem=str(error))

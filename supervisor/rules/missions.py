@@ -20,9 +20,11 @@ class Wait(NamedTuple):
 def predecessors(rows: Sequence[Row]) -> dict[int, list[int]]:
     """Return the rows that must finish before each row: its `after`, and earlier rows whose scopes overlap.
 
-    The keys are in an order in which the rows could be done.
+    The keys are in an order in which the rows could be done. An epic is no work, so its children stand for it.
     """
-    live = {row.id: row for row in rows if row.state != RowState.CANCELLED}
+    epics = {row.id: row for row in rows if row.children}
+    work = [row for row in rows if row.state != RowState.CANCELLED and not row.children]
+    live = {row.id: row._replace(after=_without_epics(row.after, epics)) if epics else row for row in work}
     ordered, _ = in_order({number: [other for other in row.after if other in live] for number, row in live.items()})
     before: dict[int, list[int]] = {}
     scopes: dict[tuple[str, ...], int] = {}  # The latest row with each.
@@ -32,6 +34,17 @@ def predecessors(rows: Sequence[Row]) -> dict[int, list[int]]:
         if row.scope:
             scopes[row.scope] = row.id
     return before
+
+
+def _without_epics(numbers: Sequence[int], epics: Mapping[int, Row]) -> tuple[int, ...]:
+    seen: dict[int, None] = {}
+    unseen = list(reversed(numbers))
+    while unseen:
+        number = unseen.pop()
+        if number in epics and number not in seen:
+            unseen += (*epics[number].children, *epics[number].after)
+        seen[number] = None
+    return tuple(number for number in seen if number not in epics)
 
 
 def waves(before: Mapping[int, Sequence[int]]) -> list[list[int]]:

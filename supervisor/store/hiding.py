@@ -26,7 +26,10 @@ NAMES = frozenset(
 SETTINGS = frozenset(("rules", "source", "spec", "stages", "checked"))
 # Things are looked up by these, so a secret that is an ordinary word is left in them.
 LABELS = frozenset(
-    ("type", "kind", "code", "mission", "slice", "key", "scope", "paths", "on", "cron", "verify", "url", "call")
+    {
+        *("type", "kind", "code", "mission", "slice", "key", "scope", "paths", "on", "cron", "verify", "url", "call"),
+        *("plan", "file", "checkout", "section", "path", "documents", "digests", "format"),
+    }
 )
 FREE = frozenset(("data", "fields", "contract", "notes", "answers"))  # The keys in these are no fields of ours.
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from supervisor.store.tables.actions import Actions
     from supervisor.store.tables.background import Buttons, Jobs, Notifications, Schedules
     from supervisor.store.tables.hosts import Files, Hosts, RemoteScreens
-    from supervisor.store.tables.missions import MissionBranches, Plans
+    from supervisor.store.tables.missions import MissionBranches, PlanDocuments, Plans
     from supervisor.store.tables.rooms import Posts, Rooms
 
 
@@ -99,6 +99,12 @@ class Store:
         return Plans(self.database)
 
     @cached_property
+    def plan_documents(self) -> "PlanDocuments":
+        from supervisor.store.tables.missions import PlanDocuments
+
+        return PlanDocuments(self.database)
+
+    @cached_property
     def mission_branches(self) -> "MissionBranches":
         from supervisor.store.tables.missions import MissionBranches
 
@@ -145,6 +151,7 @@ class Store:
             self.served_requests,
             self.hosts,
             self.plans,
+            self.plan_documents,
             self.mission_branches,
             self.remote_screens,
             self.files,

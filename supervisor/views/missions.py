@@ -70,6 +70,11 @@ class MissionRowView(TypedDict):
     waited_seconds: int
 
 
+class PlanDocumentView(TypedDict):
+    path: str
+    text: str
+
+
 class MissionDetailView(MissionView):
     plan: str | None
     request: list[str]
@@ -120,7 +125,7 @@ def mission_detail_view(store: Store, rig: Rig, name: str, rows: Sequence[Row]) 
     plans = store.plans.of(rig.name, name)
     return {
         **_mission_view(store, rig, name, Counter(row.state for row in rows)),
-        "plan": "\n\n".join(plan.text for plan in plans) or None,
+        "plan": "\n\n".join(plan.text for plan in plans if plan.text) or None,
         "request": [remark.text for remark in mission_plans.request_of(plans)],
         "waves": waves,
         "critical_path": missions.critical_path(predecessors, worked, done),

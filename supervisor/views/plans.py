@@ -7,7 +7,6 @@ from pathlib import Path
 from typing_extensions import TypedDict
 
 from supervisor.host.git.repository import Git
-from supervisor.imports import markdown_plan
 from supervisor.imports.item import Item
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
@@ -18,11 +17,12 @@ from supervisor.session import Session
 from supervisor.spec import prompts
 from supervisor.views.asks import AskView
 from supervisor.views.missions import wave_numbers
-from supervisor.work import importing
-from supervisor.work.importing import Imported
+from supervisor.work.imported_rows import BUILDERS
+from supervisor.work.plan_importing import ImportedPlan
 from supervisor.work.transitions import draft_problem
 
 MOST_COMPARED = 200
+MOST_SKIPPED = 20
 
 
 class TaskView(TypedDict):
@@ -69,6 +69,7 @@ class PlanView(TypedDict):
     success: str | None
     open_questions: str | None
     existing: int
+    changes: list[str]  # What becomes of the rows that the plan already has.
     waves: list[list[str]]
     beside: BesideView
     gaps: list[str]
@@ -81,45 +82,48 @@ class ApprovedPlanView(PlanView):
     added_rows: list[int]
 
 
-class TaskProgressView(TypedDict):
-    line: int
-    row: int
-    done: bool
+class ProgressView(TypedDict):
+    """How far the tasks in a plan's file have come."""
+
+    tasks: int  # Those that have a row.
+    done: int
+    text: str  # The file, with those that are done ticked.
+    changed: int
 
 
-def plan_view(session: Session, rig: Rig, text: str, name: str, rehearsed: Imported, others: Sequence[Row]) -> PlanView:
+def plan_view(session: Session, rig: Rig, plan: ImportedPlan, others: Sequence[Row]) -> PlanView:
     """Describe a plan from an import of it that was rolled back. `others` are the rows that were open before."""
-    items = markdown_plan.read(text, name)
-    outline = markdown_plan.outline(text, name)
-    rows = [row for row in rehearsed.added if not row.finished]
+    items = plan.reading.items
+    rehearsed = plan.imported
+    rows = [row for row in rehearsed.added if not row.finished and not row.children]
     # The rows have no numbers until they are made, so they go by the plan's.
-    names = {item.key: item.name for item in items}
-    label = {row.id: names[row.key or ""] for row in rows}
-    waves = missions.waves(missions.predecessors(rows))
+    label = {row.id: name for name, row in rehearsed.rows.items()}
+    waves = missions.waves(missions.predecessors([row for row in rehearsed.added if not row.finished]))
     wave_of = wave_numbers(waves)
     gaps = [
-        *_draft_gaps(rig, rows, items),
+        *_draft_gaps(rig, rows, {rehearsed.rows[item.name].id: item for item in items}),
         *_scope_gaps(rows, label, waves),
         *_role_gaps(session, rig, rows, {item.role for item in items}),
-        *_plan_gaps(Path(name), rehearsed),
-        *_rig_gaps(session, rig, rehearsed.branch),
+        *_plan_gaps(plan),
+        *_rig_gaps(session, rig, plan.branch),
         *rehearsed.notes,
     ]
     view: PlanView = {
         "rig": rig.name,
-        "mission": items[0].fields["mission"],
-        "branch": rehearsed.branch,
+        "mission": plan.reading.mission,
+        "branch": plan.branch,
         "trunk": rig.rules.trunk,
-        "success": outline.success or None,
-        "open_questions": outline.questions or None,
+        "success": plan.reading.success or None,
+        "open_questions": plan.reading.questions or None,
         "existing": rehearsed.existing,
+        "changes": list(_changes(plan)),
         "waves": [[label[number] for number in wave] for wave in waves],
         "beside": _beside_view(rows, label, others),
         "gaps": gaps,
         "rows": [_task_view(row, label[row.id], wave_of.get(row.id)) for row in rows],
         "text": "",
     }
-    commands = verify_commands.listing({f"Task {label[row.id]}": row.verify for row in rows})
+    commands = verify_commands.listing({f"Task {label[row.id]}": row.verify for row in [*rows, *rehearsed.updated]})
     view["text"] = f"{prompts.compose(rig, 'rooms/plan', view)}\n\n{commands}".strip()
     return view
 
@@ -169,18 +173,29 @@ def _beside_view(rows: Sequence[Row], label: Mapping[int, str], others: Sequence
     }
 
 
-def _plan_gaps(path: Path, rehearsed: Imported) -> Iterator[str]:
+def _changes(plan: ImportedPlan) -> Iterator[str]:
+    for row in plan.imported.updated:
+        yield f"Row {row.id} is updated: {row.summary}"
+    for row in plan.imported.closed:
+        yield f"Row {row.id} is {row.state}, as the plan says: {row.summary}"
+    for row in plan.imported.removed:
+        yield f"Row {row.id} is cancelled, as it is no longer in the plan: {row.summary}"
+
+
+def _plan_gaps(plan: ImportedPlan) -> Iterator[str]:
+    path = Path(plan.name)
     if path.name == PLAN and any(path.parent.glob("review-*.md")):
         yield "The plan has comments that have not been answered. In rig plan, run: /finalize"
-    if rehearsed.existing:
-        yield "Tasks that are already on the board keep what they were given. To change one: rig queue edit ROW"
+    for box in plan.reading.skipped[:MOST_SKIPPED]:
+        yield f"Line {box.line} is no task, as {box.why}: {box.text}"
 
 
-def _draft_gaps(rig: Rig, rows: Sequence[Row], items: Sequence[Item]) -> Iterator[str]:
-    items_by_key = {item.key: item for item in items}
+def _draft_gaps(rig: Rig, rows: Sequence[Row], item_of: Mapping[int, Item]) -> Iterator[str]:
     for row in rows:
+        item = item_of[row.id]
+        if row.hold:
+            yield f"Task {item.name} is put on hold: {row.hold}."
         if row.state == RowState.DRAFT:
-            item = items_by_key[row.key or ""]
             problem = None if item.children else draft_problem(row, rig.rules)
             yield f"Task {item.name} stays a draft: {problem.cause if problem else clean(item.reason)}."
 
@@ -202,7 +217,7 @@ def _role_gaps(session: Session, rig: Rig, rows: Sequence[Row], named: set[str])
         needed.update(stage.role for stage in row.stages if stage.role)
     for role in sorted(needed - roles):
         yield f"No seat has the role {role}, so rows will wait for one."
-    for role in sorted(named - roles - {*importing.BUILDERS}):
+    for role in sorted(named - roles - {*BUILDERS}):
         yield f"The plan names the role {role}, which the team lacks, so a builder gets those tasks."
 
 

@@ -47,6 +47,8 @@ class RowView(ShownFields):
     ending: Annotated[str, Choices(Ending)] | None
     children: list[int]
     follows_up: int | None
+    plan_file: str | None  # The file that it was imported from.
+    plan_tasks: list[str]  # The ids of its tasks there.
     locked: list[str]
     pull: str | None
     notes: dict[str, str]
@@ -178,6 +180,8 @@ def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
         "ending": row.ending,
         "children": list(row.children),
         "follows_up": row.follows_up,
+        "plan_file": row.plan_entry.file or None,
+        "plan_tasks": row.plan_entry.task_ids,
         "locked": list(row.locked_tests.files),
         "pull": row.pull.url or None,
         "notes": row.notes,

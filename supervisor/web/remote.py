@@ -38,7 +38,17 @@ from supervisor.web.transport import call
 REMOTE_OPERATIONS: tuple[Callable[..., Any], ...] = (
     *(rigs.ps, seats.nodes, seats.status, seats.progress, seats.capture, spawning.spawn, spawning.end, roster.kept),
     *(messages.send, messages.show, messages.list_messages, asks.list_asks, asks.answer),
-    *(rows.create, rows.edit, rows.cancel, rows.list_rows, rows.show, comments.add, imports.load, imports.export),
+    *(
+        rows.create,
+        rows.edit,
+        rows.cancel,
+        rows.list_rows,
+        rows.show,
+        comments.add,
+        imports.load,
+        imports.load_files,
+        imports.export,
+    ),
     *(steering.why, steering.reassign, steering.hold, steering.release, bulk.cancel, bulk.hold, bulk.release),
     *(bulk.preview_cancel, timelines.of_row),
     *(events.list_events, events.newest, events.publish, events.visits, rig_scope.confirm),

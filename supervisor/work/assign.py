@@ -214,6 +214,7 @@ def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Ro
     values: dict[str, Any] = {
         "mission": mission_plans.for_brief(store, rig, row),
         "earlier": earlier_work.for_brief(context, row),
+        "plan_file": mission_plans.of_its_file(store, row),
         "takeover": takeover.last_steps(context, seat, row, assignments),
         "resumed": any(past.stage == row.stage and past.ended_at for past in assignments),
         "conflict": bool(merges and not merges[-1].passed and not merges[-1].code),  # It made no commit.

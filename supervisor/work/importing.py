@@ -2,36 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from supervisor.imports import markdown_plan, reading
-from supervisor.imports.item import Item
+from supervisor.imports.item import FINISHED, Item, digest_of
 from supervisor.model.errors import BadInput, RigError
-from supervisor.model.missions import BranchState, Plan
-from supervisor.model.names import WITNESS
-from supervisor.model.remarks import Remark
+from supervisor.model.plan_entries import PlanEntry, PlanFormat
 from supervisor.model.rigs import Rig
-from supervisor.model.row_fields import RowFields
-from supervisor.model.rows import Hold, MissionPart, Row, RowState
-from supervisor.model.settings import StageKind
-from supervisor.model.text import MAX_LABEL, clean, listed, one_line, unfenced
-from supervisor.rules import holds, verify_commands
+from supervisor.model.rows import Row
+from supervisor.model.text import MAX_LABEL, clean, listed, one_line
+from supervisor.rules import waits
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.work import import_order, limits, mission_plans, witness
-from supervisor.work.mission_branching import branch_name, put_on_branch
-from supervisor.work.row_edits import blank_row, with_fields
-from supervisor.work.transitions import draft_reason, find
-
-FINISHED = (RowState.DONE, RowState.CANCELLED)
-BUILDERS = ("", "coder", "builder", "developer", "dev", "implementer", "engineer")
+from supervisor.work import import_matching, import_order, imported_rows, limits, witness
+from supervisor.work.import_matching import Match, Matches, has_begun
+from supervisor.work.transitions import find
 
 
-class Imported(NamedTuple):
-    added: list[Row]
-    existing: int  # How many of the items already had a row.
-    notes: list[str]
-    branch: str | None = None  # The mission's own, if it has one that has not landed.
+@dataclass
+class Imported:
+    """What an import has done. The rows are as it left them."""
+
+    added: list[Row] = field(default_factory=list)
+    updated: list[Row] = field(default_factory=list)
+    closed: list[Row] = field(default_factory=list)  # Their items are now done or cancelled.
+    removed: list[Row] = field(default_factory=list)  # Their tasks are no longer in the plan.
+    existing: int = 0  # How many of the items already had a row.
+    notes: list[str] = field(default_factory=list)
+    rows: dict[str, Row] = field(default_factory=dict)  # The row of each item, by the item's name.
 
 
 class DryRun(Exception):
@@ -48,224 +45,203 @@ def rolled_back(store: Store) -> Iterator[None]:
         raise DryRun
 
 
-def export_key(row: Row) -> str:
-    """Return the key by which a row is recognised when its export is imported again."""
-    return row.key or f"row:{row.id}:{row.created_at:.6f}"
-
-
-def _existing(session: Session, rig: Rig, key: str) -> Row | None:
-    """Find the row that an item's key names, whether the key was given or made by an export."""
-    number = key.split(":")[1] if key.startswith("row:") else ""
-    if number.isdecimal() and len(number) < 19:
-        exported = session.store.rows.get(int(number))
-        if exported and exported.rig == rig.name and export_key(exported) == key:
-            return exported
-    return session.store.rows.keyed(rig.name, key)
-
-
-def import_file(
-    session: Session,
-    rig: Rig,
-    text: str,
-    name: str,
-    request: Sequence[Remark],
-    dry_run: bool = False,
-    mission: str | None = None,
-    branch: str | None = None,
-) -> Imported:
-    """Add a file's rows. A plan's text, and the request behind it, are kept with its mission."""
-    store = session.store
-    (items, notes) = reading.read(text, name, mission)
-    outline = None if reading.is_json(text, name) else markdown_plan.outline(unfenced(text), name)
-    if outline and not mission:
-        mission = items[0].fields["mission"]
-    mission = _checked_mission(mission, branch)
-    if outline and not branch:
-        branch = outline.branch
-    branch = branch_name(rig, branch)
-    quiet = session.quietly()
-    with rolled_back(store) if dry_run else store.transaction():
-        if mission and branch and _needs_branch(session, rig, mission, items):
-            put_on_branch(quiet, rig, mission, branch)
-        result = add_all(quiet, rig, items, notes, name, False, mission)
-        added = [find(store, row.id) for row in result.added if request and not row.finished]
-        mission_plans.attach_request(store, request, added)
-        if mission and outline:
-            _store_plan(
-                store,
-                Plan(rig.name, mission, clean(unfenced(text)).strip(), clean(outline.success), tuple(request)),
-                items,
-            )
-        open_branch = _unlanded_branch(store, rig, mission)
-    if not dry_run:
-        session.wake_for(rig)
-    return result._replace(branch=open_branch)
-
-
-def _unlanded_branch(store: Store, rig: Rig, mission: str | None) -> str | None:
-    """Return the name of the mission's latest branch, unless that has landed."""
-    branch = store.mission_branches.latest(rig.name, mission)
-    return branch.name if branch and branch.state != BranchState.LANDED else None
-
-
-def _checked_mission(mission: str | None, branch: str | None) -> str | None:
-    if mission:
-        mission = one_line(mission, "mission", MAX_LABEL)
-    if branch and not mission:
-        raise BadInput("A branch is for one mission. Name that too, with --mission.")
-    return mission
-
-
-def _needs_branch(session: Session, rig: Rig, mission: str, items: Sequence[Item]) -> bool:
-    """Say whether it has work still to do. A plan that has landed may be imported again, and that changes nothing."""
-    is_new = any(item.state not in FINISHED and not _existing(session, rig, item.key) for item in items)
-    if is_new or session.store.mission_branches.latest(rig.name, mission):
-        return is_new
-    return any(row.mission == mission for row in session.store.rows.open(rig.name))
-
-
-def _store_plan(store: Store, plan: Plan, items: Sequence[Item]) -> None:
-    """Store a plan. It replaces an earlier plan of the mission that has mostly the same tasks."""
-    keys = {item.key for item in items}
-    replaced = []
-    for old in store.plans.of(plan.rig, plan.mission):
-        old_keys = {item.key for item in markdown_plan.read(old.text, old.mission, old.mission)}
-        if 2 * len(old_keys & keys) >= len(old_keys):
-            store.plans.delete(old)
-            replaced.append(old)
-    store.plans.add(plan._replace(request=tuple(mission_plans.request_of([*replaced, plan]))))
-
-
 def add_all(
     session: Session, rig: Rig, items: list[Item], notes: list[str], name: str, dry_run: bool, mission: str | None
 ) -> Imported:
-    """Add a row for every item that has none, or on an error add nothing. A dry run is rolled back."""
-    witness.refuse_other_work(session.caller)
-    ordered, unknown = import_order.in_order(items, name)
-    if unknown:
-        notes.append(f"Dependencies on items that are not in the file were left out: {listed(unknown, 5)}.")
-    added: list[Row] = []
+    """Add a row for every item whose key has none, or on an error add nothing. A dry run is rolled back."""
+    if mission:
+        items = [item._replace(fields={**item.fields, "mission": mission}) for item in items]
     with rolled_back(session.store) if dry_run else session.store.transaction():
-        numbers: dict[str, int] = {}
-        for item in ordered:
-            try:
-                item = item._replace(key=one_line(item.key, "key", MAX_LABEL))
-                row = _existing(session, rig, item.key)
-                if not row:
-                    after = tuple(numbers[other] for other in item.after if other in numbers)
-                    row = _add(session, rig, item, after, mission)
-                    added.append(row)
-                elif item.verify_lines and not row.finished and _commands_of(item) != row.verify:
-                    command = f"rig queue edit {row.id} --verify COMMAND"
-                    notes.append(f"Row {row.id} keeps its commands. To change them: {command}")
-            except RigError as error:
-                raise BadInput(f"{name}:{item.line}: {error} Nothing was imported.") from None
-            numbers[item.name] = row.id
-        notes += _link(session, ordered, numbers, {row.id for row in added})
-        if session.caller and any(row.holds for row in limits.hold_surplus(session.store, session.caller, added)):
-            notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
+        imported = apply(session, rig, import_matching.by_key(session.store, rig.name, items), name, PlanEntry())
     if not dry_run:
         session.wake_for(rig)
-    return Imported(added, len(items) - len(added), notes)
+    imported.notes[:0] = notes
+    return imported
 
 
-def _link(session: Session, items: list[Item], numbers: dict[str, int], new: set[int]) -> list[str]:
-    """Give epics their children, and make rows from an earlier import wait for new ones. Return notes for the user."""
-    store = session.store
-    already_started = []
-    for item in items:
-        after = [numbers[name] for name in item.after if numbers.get(name) in new]
-        children = [numbers[name] for name in item.children if numbers.get(name) in new]
-        if not after and not children:
-            continue
-        row = find(store, numbers[item.name])
+def apply(session: Session, rig: Rig, matches: Matches, name: str, entry: PlanEntry) -> Imported:
+    """Give each item a row, or bring the one that it has up to date. Call it in a transaction.
+
+    `entry` says where the items are from. With no format, the rows that are there stay as they are.
+    """
+    witness.refuse_other_work(session.caller)
+    ordered, unknown = import_order.in_order([match.item for match in matches.by_name.values()], name)
+    run = _Import(session, rig, matches, entry)
+    if unknown:
+        run.result.notes.append(f"Dependencies on items that are not in the file were left out: {listed(unknown, 5)}.")
+    for item in ordered:
+        try:
+            run.take(matches.by_name[item.name])
+        except RigError as error:
+            raise BadInput(f"{item.file or name}:{item.line}: {error} Nothing was imported.") from None
+    run.finish(ordered, name)
+    return run.result
+
+
+class _Import:
+    def __init__(self, session: Session, rig: Rig, matches: Matches, entry: PlanEntry) -> None:
+        self.result = Imported()
+        self._session = session
+        self._store = session.store
+        self._rig = rig
+        self._matches = matches
+        self._entry = entry
+        # A seat could otherwise reword, close and cancel the user's rows, by editing a file.
+        self._may_change = not session.caller or session.has_users_word
+        self._updates = self._may_change and entry.format not in (PlanFormat.NONE, PlanFormat.EXPORT)
+        self._numbers: dict[str, tuple[int, ...]] = {}  # The rows that each item is done with.
+        self._added: set[int] = set()
+        self._kept: list[int] = []  # Rows that stay as they are, though their items have changed.
+        self._not_closed: list[int] = []
+
+    def take(self, match: Match) -> None:
+        item = match.item._replace(key=one_line(match.item.key, "key", MAX_LABEL))
+        awaited = [number for other in item.after for number in self._numbers.get(other, ())]
+        row = match.row or self._made_just_now(item)
+        after = tuple(number for number in dict.fromkeys([*awaited, *match.follows]) if not row or number != row.id)
+        if row:
+            self.result.existing += 1
+            self._bring_up_to_date(find(self._store, row.id), item, after)
+        else:
+            row = imported_rows.add(self._session, self._rig, self._with_free_key(item), after, self._entry)
+            self._added.add(row.id)
+            self.result.added.append(row)
+        self.result.rows[item.name] = row
+        self._numbers[item.name] = (*match.follows, row.id)
+
+    def _made_just_now(self, item: Item) -> Row | None:
+        """Find the row of an earlier item with the same key. In a plan, that is another task all the same."""
+        return None if self._entry.plan else import_matching.keyed(self._store, self._rig.name, item.key)
+
+    def _with_free_key(self, item: Item) -> Item:
+        """Tell a task from one of another plan that has the same words."""
+        key = item.key
+        while self._entry.plan and self._store.rows.keyed(self._rig.name, key):
+            key = f"{key.partition(':')[0]}:{digest_of(key, self._entry.plan)}"
+        return item._replace(key=key)
+
+    def _bring_up_to_date(self, row: Row, item: Item, after: tuple[int, ...]) -> None:
+        if not self._updates or has_begun(row):
+            self._leave(row, item)
+        elif item.state in FINISHED:
+            self.result.closed.append(imported_rows.close(self._session, self._rig, row, item, self._entry))
+        elif imported_rows.update(self._session, self._rig, row, item, after, self._entry):
+            self.result.updated.append(row)
+
+    def _leave(self, row: Row, item: Item) -> None:
+        """Leave a row as it is, and note whether its item has changed."""
         if row.finished:
-            continue
-        if children and not row.branch:
-            row = store.rows.update(row, children=(*row.children, *children))
-        if after and row.id not in new:
-            if row.branch:
-                already_started.append(row.id)
+            return
+        if item.verify_lines and imported_rows.commands_of(item) != row.verify:
+            command = f"rig queue edit {row.id} --verify COMMAND"
+            self.result.notes.append(f"Row {row.id} keeps its commands. To change them: {command}")
+        if item.state in FINISHED and self._updates:
+            self._not_closed.append(row.id)
+        elif imported_rows.differs(self._session, self._rig, row, item):
+            self._kept.append(row.id)
+
+    def finish(self, items: Sequence[Item], name: str) -> None:
+        result = self.result
+        if self._updates:
+            self._follow_tasks_of_begun_rows()
+            self._remove_rows()
+        self._link(items)
+        if result.updated or self._added:
+            self._refuse_circle(name)
+        caller = self._session.caller
+        if caller and any(row.holds for row in limits.hold_surplus(self._store, caller, result.added)):
+            result.notes.append("Some of these are on hold until the user has looked at them. Do not file them again.")
+        self._note_what_stays()
+        result.rows = {name: find(self._store, row.id) for name, row in result.rows.items()}
+        current = {row.id: row for row in result.rows.values()}
+        result.added = [current[row.id] for row in result.added]
+        result.updated = [current[row.id] for row in result.updated]
+
+    def _follow_tasks_of_begun_rows(self) -> None:
+        """Keep up with where a begun row's tasks now are, so that the right boxes are ticked."""
+        renamed = self._matches.renamed
+        files = {task: match.item.file for match in self._matches.by_name.values() for task in match.item.tasks}
+        for row in {row.id: row for row in self._matches.owners.values() if has_begun(row)}.values():
+            was = row.plan_entry
+            tasks = tuple(renamed.get(task, task) for task in was.tasks)
+            file = next(filter(None, map(files.get, tasks)), self._entry.file)
+            now = self._entry._replace(file=file, tasks=tasks, digests=was.digests, after=was.after, hold=was.hold)
+            if now != was:
+                is_new = bool(now.file) and not was.file and not row.imported_finished
+                self._store.rows.update(row, plan_entry=now, unticked=row.unticked or is_new)
+
+    def _remove_rows(self) -> None:
+        begun = []
+        for row in self._matches.removed:
+            if has_begun(row):
+                begun.append(row.id)
             else:
-                _add_dependencies(session, row, item, after)
-    if not already_started:
-        return []
-    return [f"Rows that have started do not wait for what is now before them: {listed(already_started)}."]
+                self.result.removed.append(imported_rows.remove(self._session, row))
+        if begun:
+            command = f"rig queue cancel {' '.join(map(str, begun[:20]))}"
+            self.result.notes.append(
+                f"Row {listed(begun)} is no longer in the plan, but has started. To stop it: {command}"
+            )
 
+    def _link(self, items: Sequence[Item]) -> None:
+        """Give epics their children, and make rows from an earlier import wait for new ones."""
+        removed = {row.id for row in self.result.removed}
+        already_started = []
+        for item in items:
+            after = [number for name in item.after for number in self._numbers.get(name, ()) if number in self._added]
+            children = [number for name in item.children for number in self._numbers.get(name, ())]
+            row = self.result.rows[item.name]
+            if not (after or children or removed.intersection(row.children)) or row.finished:
+                continue
+            row = find(self._store, row.id)
+            if not has_begun(row):
+                self._give_children(row, children, removed)
+            if after and row.id not in self._added and not row.finished:
+                if has_begun(row):
+                    already_started.append(row.id)
+                elif not self._updates:
+                    self._add_dependencies(row, item, after)
+        if already_started:
+            self.result.notes.append(
+                f"Rows that have started do not wait for what is now before them: {listed(already_started)}."
+            )
 
-def _add_dependencies(session: Session, row: Row, item: Item, after: list[int]) -> None:
-    store = session.store
-    store.rows.update(row, after=(*row.after, *after))
-    if not row.pause:
-        store.rows.update(row, pause=clean(item.pause)[:500], pause_is_step=item.pause_is_step)
-    store.log("row.edited", row, session.actor, fields=["after"])
-
-
-def _commands_of(item: Item) -> tuple[str, ...]:
-    return verify_commands.accept(map(verify_commands.from_plan, item.verify_lines))
-
-
-def _fields_of(rig: Rig, item: Item, mission: str | None) -> RowFields:
-    fields = item.fields.copy()
-    if mission:
-        fields["mission"] = mission
-    if item.verify_lines:
-        fields["verify"] = list(_commands_of(item))
-    if item.state in FINISHED:  # Its flow and its branch may be long gone.
-        fields.pop("base", None)
-        if fields.get("flow") == WITNESS or fields.get("flow") not in rig.rules.flows:
-            fields.pop("flow", None)
-    return fields
-
-
-def _add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], mission: str | None) -> Row:
-    row = with_fields(session, rig, blank_row(session, rig, rig.rules.flow), _fields_of(rig, item, mission))
-    row = _for_role(session, rig, row, item.role)
-    reason = clean(item.reason)[:500]
-    row = row._replace(key=item.key, after=after, state=item.state, pause=clean(item.pause)[:500])
-    row = row._replace(pause_is_step=item.pause_is_step, holds=_holds_of(session, item))
-    verify_commands.require_landing(row)  # Its role may have changed its flow.
-    if row.finished:
-        row = row._replace(reason=f"was {row.state} before it was imported", imported_finished=True)
-        row = row._replace(part=MissionPart.NONE, base=rig.rules.trunk)
-    elif row.state == RowState.BLOCKED:
-        row = row._replace(holds=row.holds or (Hold(session.actor, reason or "no reason was given"),))
-    elif _why_draft(rig, row, reason, item):
-        row = row._replace(state=RowState.DRAFT)
-    row = session.store.rows.add(row)
-    if row.state == RowState.DRAFT:  # Its reason names its number.
-        row = session.store.rows.update(row, reason=_why_draft(rig, row, reason, item))
-    session.store.log("row.imported", row, session.actor, state=row.state, summary=row.summary)
-    return row
-
-
-def _why_draft(rig: Rig, row: Row, reason: str, item: Item) -> str:
-    """Say why an imported row is a draft, if it is. `reason` is the file's own."""
-    missing = "" if item.children else draft_reason(row, rig.rules)
-    if reason and not missing:
-        return f"{reason}. To queue it: rig queue release {row.id}"
-    return missing
-
-
-def _holds_of(session: Session, item: Item) -> tuple[Hold, ...]:
-    kept: tuple[Hold, ...] = ()
-    for given in item.holds:
-        hold = Hold(
-            one_line(given.by, "holder", MAX_LABEL),
-            one_line(clean(given.reason)[: holds.MAX_REASON], "hold's reason", 4 * holds.MAX_REASON),
-            clean(given.cause)[:MAX_LABEL],
+    def _give_children(self, row: Row, children: Sequence[int], removed: set[int]) -> None:
+        if not (self._updates or row.id in self._added):
+            children = [number for number in children if number in self._added]
+        wanted = tuple(
+            number for number in dict.fromkeys([*row.children, *children]) if number not in {*removed, row.id}
         )
-        kept = holds.adding(kept, holds.imported_by_seat(hold) if session.caller else hold)
-    return kept
+        if wanted != row.children:
+            self._store.rows.update(row, children=wanted)
 
+    def _add_dependencies(self, row: Row, item: Item, after: list[int]) -> None:
+        self._store.rows.update(row, after=(*row.after, *after))
+        if not row.pause:
+            self._store.rows.update(row, pause=clean(item.pause)[:500], pause_is_step=item.pause_is_step)
+        self._store.log("row.edited", row, self._session.actor, fields=["after"])
 
-def _for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
-    """Have a plan's role start the row, if the team has such a seat. What a reviewer does never lands."""
-    if role in BUILDERS:
-        return row
-    if not any(seat.role == role for seat in session.store.seats.all(rig.name)):
-        return row._replace(body=f"{row.body}\n\nThe plan gives this to: {role}".strip())
-    judges = {stage.role for flow in rig.rules.flows.values() for stage in flow if stage.kind == StageKind.REVIEW}
-    flow = "task" if role in judges else row.flow
-    first, *rest = rig.rules.flows[flow]
-    return row._replace(flow=flow, stages=(first._replace(role=role), *rest), stage=first.name)
+    def _refuse_circle(self, name: str) -> None:
+        """Refuse an order that, with children and with what was added by hand, would have rows wait for ever."""
+        rows = self._store.rows.open(self._rig.name)
+        _, circle = waits.in_order({row.id: (*row.after, *row.children) for row in rows})
+        names = {row.id: item for item, row in self.result.rows.items()}
+        if names.keys() & circle:
+            waiting = listed(names.get(number, f"row {number}") for number in sorted(circle))
+            raise BadInput(f"{name}: {waiting} would wait for each other in a circle. Remove one dependency.")
+
+    def _note_what_stays(self) -> None:
+        notes = self.result.notes
+        if self._kept and self._may_change:
+            notes.append(
+                f"Row {listed(self._kept)} has started, so it keeps its text. To add to it: rig queue comment ROW TEXT"
+            )
+        elif self._kept:
+            notes.append(
+                f"Row {listed(self._kept)} keeps its text. To put the change to the user: rig plan approve FILE"
+            )
+        if self._not_closed:
+            command = f"rig queue cancel {' '.join(map(str, self._not_closed[:20]))}"
+            notes.append(
+                f"Row {listed(self._not_closed)} is closed in the file, but has started. To stop it: {command}"
+            )

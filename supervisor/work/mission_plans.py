@@ -9,6 +9,7 @@ from supervisor.model.names import WITNESS
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import MissionPart, Row
+from supervisor.model.text import listed
 from supervisor.store.store import Store
 from supervisor.work import remarks
 
@@ -31,6 +32,32 @@ class Brief(NamedTuple):
     branch: str | None
 
 
+class PlanBrief(NamedTuple):
+    """What a brief says of the file that its row was imported from."""
+
+    file: str
+    ids: str
+    is_in_repository: bool
+    documents: list[str]  # Those that the worktree has.
+    copies: list[str]  # The command that prints each of the others.
+
+
+def of_its_file(store: Store, row: Row) -> PlanBrief | None:
+    entry = row.plan_entry
+    if not entry.file:
+        return None
+    brief = PlanBrief(entry.file, listed(entry.task_ids, 6), entry.is_in_repository, [], [])
+    plan = store.plans.at(row.rig, entry.plan)
+    if plan:
+        copied = store.plan_documents.paths_of(plan)
+        for path in plan.documents:
+            if path in copied:
+                brief.copies.append(shlex.join(["rig", "mission", "show", plan.mission, "--file", path]))
+            else:
+                brief.documents.append(path)
+    return brief
+
+
 def for_brief(store: Store, rig: Rig, row: Row) -> Brief | None:
     """Return what a row's brief says of its mission, if it has one."""
     if not row.mission:
@@ -43,9 +70,11 @@ def for_brief(store: Store, rig: Rig, row: Row) -> Brief | None:
     return Brief(
         name=row.mission,
         command=command,
-        has_plan=bool(plans),
+        has_plan=any(plan.text for plan in plans),
         success=_shortened("\n".join(plan.summary for plan in plans if plan.summary), MOST_SUCCESS),
-        plan=_shortened("\n\n".join(plan.text[: MOST_PLAN + 1] for plan in plans), MOST_PLAN) if judges_mission else "",
+        plan=_shortened("\n\n".join(plan.text[: MOST_PLAN + 1] for plan in plans if plan.text), MOST_PLAN)
+        if judges_mission
+        else "",
         rows=sorted([*others, row], key=lambda other: other.id) if others else [],
         left_out=total - len(others) - 1,
         branch=row.base if row.on_mission_branch else None,

@@ -14,7 +14,7 @@ from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.text import listed
 from supervisor.seats import workspace
 from supervisor.store.store import Store
-from supervisor.work import row_spans
+from supervisor.work import plan_ticks, row_spans
 
 
 class Step(NamedTuple):
@@ -149,13 +149,14 @@ def _try(git: Git, tip: str, steps: Sequence[Step]) -> tuple[list[Step], list[Om
     gone = []
     has_conflict = False
     for step in steps:
-        merge = spans.apply(git, step.span.backwards(), tree)
+        rows = [step.row, *step.brought]
+        merge = spans.apply(git, plan_ticks.without_ticks(git, step.span, rows).backwards(), tree)
         if merge.conflicts:
             has_conflict = True
             tried.append(step._replace(conflicts=tuple(merge.conflicts)))
         elif merge.tree == tree and not has_conflict:
             gone.append(Omission(step.row, LeftOut.GONE))
         else:
-            tree = merge.tree or tree
+            tree = plan_ticks.in_tree(git, merge.tree or tree, rows, done=False)
             tried.append(step._replace(tree="" if has_conflict else tree))
     return tried, gone

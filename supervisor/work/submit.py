@@ -24,7 +24,7 @@ from supervisor.model.text import listed
 from supervisor.rules import contract, exits, flows, gate, quoting, repair, scope
 from supervisor.rules.transitions import Move
 from supervisor.seats import screening, workspace
-from supervisor.work import conflicts, locked_files, mission_rows, proofs, remarks, witness
+from supervisor.work import conflicts, locked_files, mission_rows, plan_ticks, proofs, remarks, witness
 from supervisor.work.transitions import file_row, move, send_back
 
 FILES_KEPT = 12
@@ -62,6 +62,8 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
         raise RigError(
             f"These files are not committed: {listed(dirty, 30)}. Commit or delete them, then run rig done again."
         )
+    if row:
+        plan_ticks.take_out_of_branch(tree, row, tree.tip(rig.rules.tip_of(base)))
     head, screened = _screened(context, rig, seat, row)
     if ".gitmodules" in screened.touched:
         _unregister_new_submodules(tree, tree.tip(rig.rules.tip_of(base)), head.commit)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from supervisor.imports.upload import of_text
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import RigKind
 from supervisor.model.rows import MissionPart
@@ -147,7 +148,7 @@ def test_a_plans_commands_are_shown_in_full_whatever_the_repositorys_template_sa
         (world.repo / "plan.md").write_text(PLAN.replace("test -s", "rm"))
         return shown
 
-    shown = plans.preview(team.human, PLAN, "plan.md", None)
+    shown = plans.preview(team.human, of_text(PLAN, "plan.md"), None)
     assert shown["text"].endswith(f"  Task 1: {LONG}\n  Task 1: test -s drawer\n  Task 2: {COMMANDS[1][0]}")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("supervisor.cli.output.say", change_the_file)
@@ -160,7 +161,7 @@ def test_a_plans_commands_are_shown_in_full_whatever_the_repositorys_template_sa
 
 def test_a_seats_plan_needs_the_users_own_yes_to_the_commands_that_were_shown(desk):
     team = desk(BUILDER, REVIEWER, LEAD)
-    ask = plans.approve(team.acting("dev-lead@shop"), PLAN, "plan.md", None)["ask"]
+    ask = plans.approve(team.acting("dev-lead@shop"), of_text(PLAN, "plan.md"), None)["ask"]
     assert (LONG in ask["text"], stored(team)) == (True, [])
     shown = team.store.asks.get(ask["id"]).verify
 

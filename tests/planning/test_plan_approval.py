@@ -2,6 +2,7 @@
 
 import time
 
+from supervisor.imports.upload import of_text
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import RigKind
 from supervisor.ops import asks, imports, messages, missions, plans
@@ -26,7 +27,7 @@ def test_approval_shows_the_criteria_the_questions_the_waves_and_what_runs_besid
     team = desk(check="true")
     team.create("Paint the shop")
     team.create("Polish the bell", scope=["bell"], mission="Spring")
-    shown = plans.preview(team.human, PLAN, "plan.md", None)
+    shown = plans.preview(team.human, of_text(PLAN, "plan.md"), None)
     assert (shown["success"], shown["open_questions"]) == ("- [ ] A sale can be rung up", "- Should the bell be loud?")
     assert [(row["task"], row["wave"], row["success"]) for row in shown["rows"]] == [
         ("1", 1, "It opens"),
@@ -49,7 +50,7 @@ def test_approval_shows_the_criteria_the_questions_the_waves_and_what_runs_besid
 def test_a_leads_rows_carry_what_the_user_had_asked_when_it_proposed_them(desk):
     team = desk(LEAD, BUILDER, REVIEWER, check="true")
     tell_lead(team, "Build me a till, with a quiet bell")
-    ask = plans.approve(team.acting("dev-lead@shop"), PLAN, "plan.md", None, BRANCH)["ask"]
+    ask = plans.approve(team.acting("dev-lead@shop"), of_text(PLAN, "plan.md"), None, BRANCH)["ask"]
     assert all(text in ask["text"] for text in ("bell be loud?", f"built on the branch {BRANCH}"))
     assert team.store.plans.of("shop", "Till") == []
     tell_lead(team, "What is for lunch?")

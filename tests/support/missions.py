@@ -1,5 +1,6 @@
 """A mission at the desk."""
 
+from supervisor.imports.upload import of_text
 from supervisor.model.rows import MissionPart
 from supervisor.model.seats import SeatState
 from supervisor.ops import asks, missions, plans, summary
@@ -27,7 +28,7 @@ class Mission:
     def __init__(self, desk, plan=PLAN, branch=BRANCH):
         self.desk = desk
         self.world = desk.world
-        self.approved = plans.approve(desk.human, plan, "plan.md", None, branch)
+        self.approved = plans.approve(desk.human, of_text(plan, "plan.md"), None, branch)
 
     def finish(self, number, files, **notes):
         self.desk.build(number, files, **notes)

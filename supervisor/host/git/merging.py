@@ -1,7 +1,7 @@
 """Merging and committing."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -52,13 +52,17 @@ def _merge_in_scratch(git: Git, one: str, other: str, settings: Mapping[str, str
         return TrialMerge(git.run("write-tree", env=env, settings=plain), conflicts)
 
 
-def merge(git: Git, head: str, message: str, *, squash: bool = False) -> Sequence[str]:
+def merge(
+    git: Git, head: str, message: str, *, squash: bool = False, add_to_it: Callable[[Git], None] | None = None
+) -> Sequence[str]:
     """Merge into the commit that is checked out. Return the files in conflict; with any, nothing is committed."""
     before = git.head()
     with path_case.old_names_gone(git, before, head):
         conflicts = apply(git, "merge", "--no-ff", "--no-commit", "--no-squash", head)
     if conflicts:
         return conflicts
+    if add_to_it:
+        add_to_it(git)
     author = ""
     if squash:
         git.run("merge", "--quit")

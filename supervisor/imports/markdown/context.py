@@ -13,8 +13,8 @@ MOST_FOR_PLAN = 2000
 MOST_IN_ALL = 8_000_000  # In a plan with very many tasks, each row gets less.
 # These sections tell how to read or schedule the plan, which rig has done.
 ABOUT_THE_LIST = (
-    r"(?i)\W*(?:(?:task )?format|legend|(?:task )?dependenc|parallel|implementation strategy|execution|(?:task )?summary"
-    r"|table of contents)"
+    r"(?i)\W*(?:(?:task )?format|legend|(?:task )?dependenc|parallel|implementation strategy|execution"
+    r"|(?:task )?summary|table of contents)"
 )
 
 

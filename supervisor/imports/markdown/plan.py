@@ -1,7 +1,6 @@
 """Turning a Markdown plan into items."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -53,8 +52,7 @@ def _no_tasks(upload: Upload, skipped: Sequence[Skipped]) -> NoTasks:
     problem = f"{upload['name']} has no tasks. A task is a line like: - [ ] Add the form"
     if skipped:
         problem += f"\nThe box on line {skipped[0].line} is none, as {skipped[0].why}."
-    file = shlex.quote(upload["name"]) if upload["path"] else "FILE"
-    return NoTasks(f"{problem}\nTo have a plan made from it: rig plan --from {file}")
+    return NoTasks(problem)
 
 
 def marks_of(found: Sequence[Task]) -> dict[Task, TaskMark]:
@@ -174,9 +172,13 @@ class _Reader:
         named = self._index.named_in(clause, task)
         is_own_format = self.format == PlanFormat.MARKDOWN and clause in task.said.depends
         if named.unknown and is_own_format and task.said.id_kind == IdKind.NUMBER and clause not in task.said.title:
-            raise BadInput(f"{self._name}:{task.line + 1}: it depends on task {named.unknown[0]}, which is not in the plan.")
+            raise BadInput(
+                f"{self._name}:{task.line + 1}: it depends on task {named.unknown[0]}, which is not in the plan."
+            )
         if named.unknown:
-            self.notes.append(f"In {where}, {listed(named.unknown, 5)} is no task of the plan, so nothing waits for it.")
+            self.notes.append(
+                f"In {where}, {listed(named.unknown, 5)} is no task of the plan, so nothing waits for it."
+            )
         elif not named.tasks and clause in task.said.depends and clause in task.said.title:
             self.notes.append(f"In {where}, {clause.strip()[:60]!r} names no task by its id, so nothing waits for it.")
         return named.tasks
@@ -261,7 +263,6 @@ class _Reader:
         return f"{ids}{last.said.title}, with its tests"
 
     def _joint_text(self, run: Sequence[Task]) -> str:
-        """List the tasks as the row's criteria, so that its review must answer for each."""
         lines = []
         for task in run:
             done = " (already done)" if task.is_done else ""
@@ -270,7 +271,9 @@ class _Reader:
             if details:
                 lines += [f"  {line}" for line in wording.quoted(details).split("\n")]
         is_group = self.format == PlanFormat.OPENSPEC and len({task.section for task in run}) == 1
-        return wording.paragraphs("" if is_group else TOGETHER, wording.section("Success", "\n".join(lines)))
+        if is_group:  # Its items are small, and often only constrain one another. The review answers for each.
+            return wording.section("Success", "\n".join(lines))
+        return wording.paragraphs(TOGETHER, wording.section("Tasks", "\n".join(lines)))
 
 
 def _spans_rows(parent: Task, first_of: dict[Task, Task]) -> bool:

@@ -34,7 +34,9 @@ def before(leaves: Sequence[Task], gates: Sequence[int], autonomy: Autonomy) -> 
     for gate in gates:
         place = bisect_left(lines, gate)
         if place < len(leaves):
-            stops[leaves[place]] = Stop(f"the gate after {leaves[place - 1].said.title!r}" if place else "the opening gate")
+            stops[leaves[place]] = Stop(
+                f"the gate after {leaves[place - 1].said.title!r}" if place else "the opening gate"
+            )
     for earlier, leaf in pairwise(leaves):
         phase = order.phase_of(leaf)
         if phase and phase is not order.phase_of(earlier) and autonomy != Autonomy.AUTOPILOT:

@@ -70,6 +70,8 @@ class Rows(Paged[Row]):
         if "pull" in fields:
             stored["pull_number"] = fields["pull"].number
             stored["pull_to_close"] = fields["pull"].ours_to_close
+        if "plan_entry" in fields:
+            stored["plan"] = fields["plan_entry"].plan
         if "checkpoint" in fields:
             stored["on_remote"] = bool(fields["checkpoint"].pushed)
         return stored
@@ -94,6 +96,18 @@ class Rows(Paged[Row]):
 
     def open(self, rig: str) -> list[Row]:
         return self.recall(f"rig = ? AND {OPEN} ORDER BY id", rig)
+
+    def of_plan(self, rig: str, plan: str) -> list[Row]:
+        return self.where("""rig = ? AND "plan" = ? AND "plan" != '' ORDER BY id""", rig, plan)
+
+    def plans_in(self, rig: str, mission: str) -> list[str]:
+        """List the plans from which a mission's rows were imported."""
+        sql = """SELECT DISTINCT "plan" FROM "rows" WHERE rig = ? AND mission = ? AND "plan" != ''"""
+        return [plan for (plan,) in self.database.query(sql, [rig, mission])]
+
+    def to_tick(self, rig: str) -> list[Row]:
+        """List the rows that are done, and are not yet known to be ticked in their plans."""
+        return self.recall("rig = ? AND unticked AND state = 'done' ORDER BY id", rig)
 
     def pressing(self, rig: str, limit: int) -> list[Row]:
         """List the open rows that are critical, or wait for the user."""
