@@ -52,7 +52,7 @@ def read(upload: Upload, top: Place, mission: str | None) -> Reading:
     about = {field: value for field, value in top.value.items() if field not in (*LISTS, "branchName")}
     context = wording.quoted("\n".join(f"{field}: {wording.as_text(value)}" for field, value in about.items())[:4000])
     lines = json_places.Lines(text)
-    ranked = []
+    ranked: list[tuple[float, Item]] = []
     used = set()
     for story, mark in zip(stories, _marks_of(stories), strict=True):
         line = lines.of(story)

@@ -144,7 +144,8 @@ def update(session: Session, rig: Rig, row: Row, item: Item, after: tuple[int, .
     if set(after) != set(was.after):
         changes["after"] = tuple(dict.fromkeys([*(one for one in after if one not in dropped_by_hand), *added_by_hand]))
     changed = sorted(name for name, value in changes.items() if value != row.value_of(name))
-    row = store.rows.update(row, **cast(RowChanges, changes), plan_entry=now, unticked=bool(now.file))
+    changes.update(plan_entry=now, unticked=bool(now.file))
+    row = store.rows.update(row, **cast(RowChanges, changes))
     if was.digests and was.hold != now.hold:
         row = _follow_hold(session, row, was.hold, now.hold)
         changed.append("holds")

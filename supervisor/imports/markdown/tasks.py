@@ -93,7 +93,7 @@ def find(document: Document, name: str) -> Found:
 
 def _heading_tasks(document: Document, boxed: dict[ListItem, TaskLine]) -> dict[Section, Task]:
     """Find the headings that are tasks. One that has tasks with ids beneath it only groups them."""
-    grouping = set()
+    grouping: set[Section] = set()
     listed_ids = set()
     for item, said in boxed.items():
         if said.id_kind == IdKind.SERIAL or (said.id_kind == IdKind.NUMBER and "." in said.id):

@@ -18,7 +18,7 @@ def ticked(lines: list[str], choose: Callable[[Sequence[TaskMark]], set[TaskMark
     chosen = choose(list(marks.values()))
     sign = _sign_in(found) if done else " "
     lines = list(lines)
-    changed = set()
+    changed: set[Task] = set()
     for task in reversed(found):  # Children come before their parents.
         if task.is_done != done and (marks[task] in chosen or _follows_children(task, changed, done=done)):
             _tick(lines, task, sign)
