@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from supervisor.host.git import spans
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
-from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.names import HUMAN
 from supervisor.model.proofs import ProofKind
 from supervisor.model.reverts import LeftOut
 from supervisor.model.rigs import Rig
@@ -14,15 +14,13 @@ from supervisor.model.rows import Hold, Priority, Row
 from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, listed, one_line, suggest
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import flows
-from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.reverts import RevertPreview, RevertView, left_out_views, revert_preview
 from supervisor.views.rows import row_view
-from supervisor.work import commit_messages, dependents, holding, proofs, revert_plans
-from supervisor.work.assign import free_branch
+from supervisor.work import commit_messages, dependents, holding, own_commits, proofs, revert_plans
 from supervisor.work.revert_plans import Plan, Step
-from supervisor.work.transitions import file_row, find, move
+from supervisor.work.transitions import file_row, find
 
 MOST_ROWS = 500
 LONGEST_SUMMARY = 900
@@ -229,15 +227,10 @@ def _commits(git: Git, step: Step) -> str:
 def _submit(session: Session, plan: Plan, row: Row, head: str) -> Row:
     """Submit git's own commits for the new row, so that it needs no builder."""
     store = session.store
-    git = Git(plan.rig.repo)
-    branch = free_branch(git, row)
-    git.make_branch(branch, head)
     undone = listed((step.row.id for step in plan.steps), MOST_ROWS)
     risks = dict.fromkeys(step.row.notes.get("blast_radius", "") for step in plan.steps)
     notes = {"blast_radius": " ".join([f"Undoes row {undone} exactly.", *filter(None, risks)])}
-    scope_claim = store.rows.highest_scope_claim(row.rig) + 1
-    row = move(store, row, Move.START, SUPERVISOR, branch=branch, authors=(SUPERVISOR,), scope_claim=scope_claim)
-    row = move(store, row, Move.ADVANCE, SUPERVISOR, head=head, notes=notes)
+    row = own_commits.submit(store, Git(plan.rig.repo), row, head, notes)
     if not session.caller:  # The landed rows' tests go with them, as the user has asked.
         summary = f"asked for row {undone} to be reverted"
         proofs.add(store, row, ProofKind.TRUNK_TESTS, True, head, summary, by=HUMAN, family=HUMAN)

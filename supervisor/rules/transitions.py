@@ -57,8 +57,6 @@ def destination(row: Row, move: Move, to: str | None = None) -> tuple[RowState, 
     if move == Move.ADVANCE:
         return (DONE, row.stage) if position == len(row.stages) - 1 else (state, row.stages[position + 1].name)
     if move == Move.RETURN:
-        if not position:  # rig made its commit, so there is no author to go back to.
-            return CANCELLED, row.stage
         earlier = [stage for stage in row.stages[:position] if stage.kind != StageKind.REVIEW]
         builds = [stage for stage in earlier if stage.kind == StageKind.BUILD] or earlier
         return state, row.current_stage.on_reject or builds[-1].name

@@ -11,6 +11,7 @@ from supervisor.model.plan_entries import PlanEntry, TaskMark
 from supervisor.model.rows import Row, RowState
 from supervisor.model.text import excerpt
 from supervisor.store.store import Store
+from supervisor.work import import_order
 
 
 class Match(NamedTuple):
@@ -45,8 +46,9 @@ def keyed(store: Store, rig: str, key: str) -> Row | None:
     return store.rows.keyed(rig, key)
 
 
-def by_key(store: Store, rig: str, items: Sequence[Item]) -> Matches:
+def by_key(store: Store, rig: str, items: Sequence[Item], file_name: str) -> Matches:
     """Match items that have lasting ids of their own, as a tracker's do."""
+    import_order.require_distinct(items, file_name)
     return Matches({item.name: Match(item, keyed(store, rig, item.key)) for item in items}, {}, {}, [])
 
 
@@ -74,15 +76,18 @@ def _has_no_file(entry: PlanEntry) -> bool:
     return not entry.file or (bool(entry.checkout) and not Path(entry.checkout, entry.file).exists())
 
 
-def by_task(items: Sequence[Item], rows: Sequence[Row]) -> Matches:
-    """Match the items of a plan, whose tasks may have been reworded, renumbered and grouped anew."""
+def by_task(items: Sequence[Item], rows: Sequence[Row], *, is_same_plan: bool) -> Matches:
+    """Match the items of a plan, whose tasks may have been reworded, renumbered and grouped anew.
+
+    Without `is_same_plan`, it may be another plan with the same title, so a reworded task must show who it is.
+    """
     row_of = {task: row for row in rows for task in row.plan_entry.tasks}
     done = {task for item in items for task in (item.tasks if item.state in FINISHED else item.ticked)}
 
     def may_be_reworded(was: TaskMark, now: TaskMark, is_alike: bool) -> bool:
         """A task is never taken for one that has begun unless that is certain, as it would not be built."""
         row = row_of[was]
-        if not has_begun(row):
+        if is_same_plan and not has_begun(row):
             return True
         is_reopened = row.state == RowState.DONE and not row.unticked and now not in done
         return is_alike and bool(was.id) and was.id == now.id and not is_reopened

@@ -1,5 +1,7 @@
 """Sorting the items of an imported file so that each comes after those that it depends on."""
 
+from collections.abc import Sequence
+
 from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput
 from supervisor.model.rows import RowState
@@ -9,7 +11,7 @@ from supervisor.rules import waits
 
 def in_order(items: list[Item], file_name: str) -> tuple[list[Item], list[str]]:
     """Sort the items, keeping the file's order where possible. Also return the dependencies that the file lacks."""
-    positions = _positions(items, file_name)
+    positions = {item.name: position for position, item in enumerate(items)}
     edges = _dependencies(items, positions, file_name)
     ordered: dict[int, Item] = {}
     stack = list(reversed(edges))
@@ -24,15 +26,15 @@ def in_order(items: list[Item], file_name: str) -> tuple[list[Item], list[str]]:
     return list(ordered.values()), sorted(named - positions.keys())
 
 
-def _positions(items: list[Item], file_name: str) -> dict[str, int]:
-    """Map each item's name to its position. A name that is used twice is refused."""
-    positions: dict[str, int] = {}
-    for position, item in enumerate(items):
-        if item.name in positions:
-            first = items[positions[item.name]]
-            raise BadInput(f"{file_name}:{item.line}: {item.name} is also on line {first.line}. Remove or rename one.")
-        positions[item.name] = position
-    return positions
+def require_distinct(items: Sequence[Item], file_name: str) -> None:
+    """Refuse a name that is used twice."""
+    lines: dict[str, int] = {}
+    for item in items:
+        if item.name in lines:
+            raise BadInput(
+                f"{file_name}:{item.line}: {item.name} is also on line {lines[item.name]}. Remove or rename one."
+            )
+        lines[item.name] = item.line
 
 
 def _dependencies(items: list[Item], positions: dict[str, int], file_name: str) -> dict[int, list[int]]:

@@ -52,7 +52,8 @@ def add_all(
     if mission:
         items = [item._replace(fields={**item.fields, "mission": mission}) for item in items]
     with rolled_back(session.store) if dry_run else session.store.transaction():
-        imported = apply(session, rig, import_matching.by_key(session.store, rig.name, items), name, PlanEntry())
+        matches = import_matching.by_key(session.store, rig.name, items, name)
+        imported = apply(session, rig, matches, name, PlanEntry())
     if not dry_run:
         session.wake_for(rig)
     imported.notes[:0] = notes

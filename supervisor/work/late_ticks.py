@@ -10,21 +10,18 @@ from supervisor.host.git import file_edits, spans, trial_commits
 from supervisor.host.git.repository import Git
 from supervisor.imports import ticking
 from supervisor.imports.item import digest_of
-from supervisor.model.names import SUPERVISOR
-from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.text import counted, listed
 from supervisor.rules.waits import in_order
 from supervisor.seats import workspace
 from supervisor.store.store import Store
-from supervisor.work import plan_ticks
-from supervisor.work.assign import free_branch
-from supervisor.work.transitions import file_row, usual_flow
+from supervisor.work import own_commits, plan_ticks
+from supervisor.work.transitions import file_row
 
 KEY = "ticks:"
 LONGEST_WAIT = 3600  # For more rows of the plan, so that one commit ticks them all.
-MOST_TRIES = 3
+MOST_NAMED = 200
 
 
 def plans_at_work(open_rows: Sequence[Row]) -> set[str]:
@@ -99,40 +96,22 @@ def _tick_file(path: Path, rows: Sequence[Row]) -> None:
 
 
 def _file_ticks(context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> None:
-    """Make a row of one commit that has the ticks. No agent has written it, so it needs only the check."""
+    """Make a row of one commit that has the ticks. There is only ever one for the same rows."""
     store = context.store
-    key = _free_key(store, rig, rows)
-    if not key:
-        _settle(store, rows)
-        return
+    key = f"{KEY}{digest_of([row.id for row in rows])}"
     git = Git(rig.repo)
     tip = workspace.fresh_tip(rig, base)
     before = trial_commits.tree_of(git, tip)
     tree = plan_ticks.in_tree(git, before, rows, done=True)
-    if tree == before:
+    if tree == before or store.rows.keyed(rig.name, key):
         _settle(store, rows)
         return
     plans = listed(sorted({row.plan_entry.file for row in rows}), 3)
     summary = f"Tick what {counted(len(rows), 'row')} did in {plans}"[:250]
     head = spans.commit_tree(git, tree, tip, summary)
-    flow = usual_flow(rig.rules)
-    body = f"Row {listed((row.id for row in rows), 200)} is done. This changes nothing but the marks that say so."
+    lines = [f"- {row.plan_entry.file}: {row.summary} (row {row.id})" for row in rows[:MOST_NAMED]]
+    body = "\n".join(["These are done. Mark them so in their plan, and change nothing else.", *lines])
     with store.transaction():
-        stages = rig.rules.flows[flow][-1:]
-        row = file_row(store, rig, summary, body, flow, stages=stages, key=key, base=base, fork=tip, head=head)
-        branch = free_branch(git, row)
-        git.make_branch(branch, head)
-        row = store.rows.update(row, branch=branch, authors=(SUPERVISOR,))
+        row = file_row(store, rig, summary, body, key=key, base=base, fork=tip)
+        row = own_commits.submit(store, git, row, head, {"blast_radius": "It changes only the marks in a plan."})
     context.sharing.publish(rig, row)
-
-
-def _free_key(store: Store, rig: Rig, rows: Sequence[Row]) -> str | None:
-    """Return the key for the next try at these ticks. Only a conflict is a reason to try again."""
-    for attempt in range(MOST_TRIES):
-        key = f"{KEY}{digest_of([row.id for row in rows], attempt)}"
-        earlier = store.rows.keyed(rig.name, key)
-        if not earlier:
-            return key
-        if not any(proof.kind == ProofKind.MERGE and not proof.passed for proof in store.proofs.of(earlier.id)):
-            return None
-    return None

@@ -8,7 +8,7 @@ from supervisor.host.git import file_edits
 from supervisor.host.git.repository import Git
 from supervisor.imports import reading as formats
 from supervisor.imports.item import FINISHED, Item, Reading, digest_of
-from supervisor.imports.upload import Upload, path_of
+from supervisor.imports.upload import Upload, of_text, path_of
 from supervisor.model.errors import BadInput
 from supervisor.model.missions import BranchState, Plan, PlanDocument
 from supervisor.model.plan_entries import PlanEntry, PlanFormat
@@ -54,7 +54,8 @@ def match(session: Session, rig: Rig, upload: Upload, reading: Reading, mission:
     if not any(item.tasks for item in reading.items):
         reading = _in_mission(reading, mission)
         entry = PlanEntry(PlanFormat.NONE if reading.format == PlanFormat.EXPORT else reading.format)
-        return Matched(upload, reading, entry, import_matching.by_key(store, rig.name, reading.items), set(), {})
+        matches = import_matching.by_key(store, rig.name, reading.items, upload["name"])
+        return Matched(upload, reading, entry, matches, set(), {})
     entry = _entry_of(session, rig, upload, reading)
     reading = reading._replace(items=[_with_file(session, rig, upload, item) for item in reading.items])
     earlier = import_matching.earlier_rows(store, rig.name, entry, reading)
@@ -66,7 +67,7 @@ def match(session: Session, rig: Rig, upload: Upload, reading: Reading, mission:
     if reading.mission and not mission:
         mission = _mission_of(store, rig, upload, reading, earlier)
     reading = _in_mission(reading, mission)
-    matches = import_matching.by_task(reading.items, earlier)
+    matches = import_matching.by_task(reading.items, earlier, is_same_plan=bool(upload["path"]))
     if not (upload["path"] and upload["is_whole"]):  # Then what it lacks may never have been part of it.
         matches = matches._replace(removed=[])
     beside = {file_of(session, rig, upload, file["path"]): file["text"] for file in upload["beside"]}
@@ -157,8 +158,9 @@ def _store_plan(session: Session, rig: Rig, matched: Matched, request: Sequence[
     store = session.store
     reading = matched.reading
     known_as = {matched.entry.plan, *matched.earlier_plans}
-    has_same_tasks = bool(matched.entry.file or matched.matches.owners)
-    replaced = [old for old in store.plans.of(rig.name, reading.mission) if old.path in known_as and has_same_tasks]
+    replaced = [old for old in store.plans.of(rig.name, reading.mission) if old.path in known_as]
+    if not matched.entry.file:
+        replaced = [old for old in replaced if _has_half_of(old, reading)]
     beside = matched.beside
     if not (reading.text or beside):
         return
@@ -173,6 +175,18 @@ def _store_plan(session: Session, rig: Rig, matched: Matched, request: Sequence[
     plan = store.plans.add(plan._replace(documents=tuple(beside)))
     for path, text in copies.items():
         store.plan_documents.add(PlanDocument(plan.id, path, clean(text)))
+
+
+def _has_half_of(old: Plan, reading: Reading) -> bool:
+    """Say whether a text that is in no file is an edit of an earlier one, rather than another with its title."""
+    if not old.text:
+        return True
+    try:
+        earlier = formats.read(of_text(old.text, "the earlier plan"))
+    except BadInput:
+        return False
+    before, now = ({task.digest for item in one.items for task in item.tasks} for one in (earlier, reading))
+    return 2 * len(before & now) >= len(before)
 
 
 def _not_on_trunk(session: Session, rig: Rig, documents: dict[str, str]) -> dict[str, str]:

@@ -80,4 +80,4 @@ def test_two_plans_share_no_task_and_one_put_in_between_is_waited_for(world, loa
     load("# One\n- [ ] Test\n- [ ] Deploy\n")
     load("# Two\n- [ ] Test\n")
     load("# One\n- [ ] Test\n- [ ] Back up\n<!-- gate -->\n- [ ] Deploy\n")
-    assert [row["after"] for row in world.json("queue", "list")] == [[], [1, 4], [], [1]]
+    assert [row["after"] for row in world.json("queue", "list")] == [[], [4], [], [1]]

@@ -1,6 +1,7 @@
 import pytest
 
-from supervisor.imports import markdown_plan, reading
+from supervisor.imports import reading
+from supervisor.imports.upload import of_text
 from supervisor.model.errors import BadInput
 
 PLAN = """\
@@ -21,7 +22,7 @@ PLAN = """\
 
 
 def read(text):
-    return [item._replace(line=0) for item in reading.read(text, "plan.md")[0]]
+    return [item._replace(line=0) for item in reading.read(of_text(text, "plan.md")).items]
 
 
 def test_tasks_follow_each_other_unless_their_phase_is_parallel_and_a_gate_pauses():
@@ -49,7 +50,7 @@ def test_autonomy_says_where_else_to_pause(autonomy, paused):
         ("—", "-"),
         ("—", "–"),
         (" — ", " -- "),
-        ("**Thread", "# My plan\n\nSome words.\n\n**Thread"),
+        ("**Thread", "# My plan\n\n**Thread"),
         ("[x]", "[X]"),
         ("[ ]", "[]"),
         (":**", "**:"),
@@ -69,8 +70,6 @@ def test_a_plan_as_people_type_it_reads_the_same(old, new):
     ("old", "new", "error"),
     [
         ("2,3", "2,9", ":11: it depends on task 9"),
-        ("2,3", "the form", ":11: 'the' is not a task's number"),
-        ("[x]", "[?]", ":5: a task's box"),
         ("autopilot", "wild", ":2: there is no autonomy"),
         ("[", "(", "has no tasks"),
     ],
@@ -88,8 +87,17 @@ def test_a_ticked_task_does_not_break_the_order():
 def test_criteria_and_questions_are_no_tasks_and_end_where_the_tasks_go_on(heading):
     text = f"{heading}\n- [ ] It rings\n\n- [ ] 1. Ring\n  ## Success\n  Loudly\n"
     text += "## Open Questions\nNone.\n# More\n- [ ] Stop"
-    assert markdown_plan.outline(text, "plan.md") == ("- [ ] It rings", "", None)
-    assert [(item.fields["summary"], item.fields["body"]) for item in markdown_plan.read(text, "plan.md")] == [
+    plan = reading.read(of_text(text, "plan.md"))
+    assert (plan.success, plan.questions) == ("- [ ] It rings", "")
+    assert [
+        (item.fields["summary"], item.fields["body"].split("## From the plan")[0].strip()) for item in plan.items
+    ] == [
         ("Ring", "## Success\nLoudly"),
         ("Stop", ""),
     ]
+
+
+def test_what_cannot_be_understood_is_said_and_the_rest_is_read():
+    plan = reading.read(of_text(PLAN.replace("2,3", "the form").replace("[x]", "[?]"), "plan.md"))
+    assert (plan.items[0].state, plan.items[0].reason) == ("blocked", "its box in the plan is [?]")
+    assert plan.notes == ["In line 11, 'the form' names no task by its id, so nothing waits for it."]

@@ -155,6 +155,7 @@ def test_a_plans_commands_are_shown_in_full_whatever_the_repositorys_template_sa
         user.run("plan approve plan.md", input="y\n")
     assert stored(team) == COMMANDS
     assert "test -s" not in team.row(1).body
+    team.held(1)
     again = imports.load(team.human, (world.repo / "plan.md").read_text(), "plan.md", None)
     assert (stored(team), again["notes"][0].startswith("Row 1 keeps its commands")) == (COMMANDS, True)
 
