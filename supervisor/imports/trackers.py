@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from supervisor.imports import hierarchy, tables, wording
+from supervisor.imports import hierarchy, sheets, tables, wording
 from supervisor.imports.item import Item, Reading
 from supervisor.imports.tables import Record
 from supervisor.model.errors import BadInput
@@ -35,9 +35,9 @@ def is_export(text: str) -> bool:
 
 
 def read(text: str, name: str) -> Reading:
-    if not is_export(text):
+    if not (is_export(text) or "title" in tables.columns_of(text)):
         raise BadInput(
-            f"{name} is no export of Jira (with the columns Summary and Issue key) or of Linear (ID, Team and Title). "
+            f"{name} is no export of Jira (with the columns Summary and Issue key), and has no column called Title. "
             "Export it again with those columns, in English."
         )
     records = list(tables.records(text, name))
@@ -45,6 +45,10 @@ def read(text: str, name: str) -> Reading:
         raise BadInput(f"{name} has its columns' names, and no issues.")
     if tables.columns_of(text) >= JIRA_COLUMNS:
         return Reading(PlanFormat.JIRA, _from_jira(_oldest_first(records, "Issue key", "Summary", name)), [])
+    if not is_export(text):
+        items = sheets.items_of(records, name)
+        items = [_in_state(item, _linear_state(record), record) for item, record in zip(items, records, strict=True)]
+        return Reading(PlanFormat.TABLE, sheets.with_parents(items, records), [])
     return Reading(PlanFormat.LINEAR, _from_linear(_oldest_first(records, "ID", "Title", name)), [])
 
 

@@ -15,6 +15,7 @@ class PlanFormat(StrEnum):
     BACKLOG = "Backlog.md"
     JIRA = "Jira"
     LINEAR = "Linear"
+    TABLE = "table"
     BEADS = "Beads"
     EXPORT = "rig export"
 

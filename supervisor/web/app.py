@@ -16,8 +16,10 @@ class Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """Describe the API, with each payload under its plain name: `Row` for `RowView`."""
         document = json.dumps(super().openapi())
-        for name in super().openapi()["components"]["schemas"]:
+        names = super().openapi()["components"]["schemas"]
+        for name in names:
             plain = name.removesuffix("View")
+            assert plain == name or plain not in names, f"{name} would take the place of {plain}."
             document = document.replace(f'"{name}"', f'"{plain}"').replace(f'/{name}"', f'/{plain}"')
         return dict(json.loads(document))
 

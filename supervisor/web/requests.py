@@ -96,7 +96,7 @@ class NewOwner(Body):
     to: Name | None = Field(None, description="A seat. Default: the next free one.")
 
 
-class Revert(Reason):
+class RevertOfOne(Reason):
     shown: list[Number] | None = Field(
         None, max_length=MAX_ITEMS, description="The preview's rows. It is refused if it would now take out others."
     )
@@ -108,7 +108,7 @@ class RevertChoice(Body):
     rig: Name | None = None
 
 
-class RevertOfMany(Revert, RevertChoice):
+class RevertOfMany(RevertOfOne, RevertChoice):
     """The arguments of `rig revert`."""
 
 

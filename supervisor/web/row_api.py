@@ -17,9 +17,9 @@ from supervisor.web.requests import (
     Nothing,
     Number,
     Reason,
-    Revert,
     RevertChoice,
     RevertOfMany,
+    RevertOfOne,
     RowChanges,
     State,
 )
@@ -133,9 +133,9 @@ def preview_revert_of_row(request: Request, number: RowNumber) -> RevertPreview:
 
 
 @router.post("/rows/{id}/revert", **gives(RevertView))
-def revert_row(change: Change, number: RowNumber, body: Revert | None = None) -> RevertView:
+def revert_row(change: Change, number: RowNumber, body: RevertOfOne | None = None) -> RevertView:
     """Make a row that takes a landed row back out, and return the new row."""
-    body = body or Revert(shown=None)
+    body = body or RevertOfOne(shown=None)
     return change(reverts.revert, [number], body.reason, shown=body.shown)
 
 

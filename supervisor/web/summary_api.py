@@ -15,7 +15,7 @@ router = api_router()
 Period = Annotated[Name | None, Query(description="Such as 3d or today. Default: since your last look.")]
 
 
-class Look(Body):
+class LookedAt(Body):
     until: float = Field(ge=0, allow_inf_nan=False, description="The `until` of the summary that was looked at.")
     read: bool = Field(False, description="The next summary is to begin there at once.")
 
@@ -29,6 +29,6 @@ def read_summary(
 
 
 @router.post("/rigs/{name}/looks", **gives(LookView))
-def note_look(change: Change, name: Name, body: Look) -> LookView:
+def note_look(change: Change, name: Name, body: LookedAt) -> LookView:
     """Note that you have looked at a rig's summary."""
     return change(summary.look, name, body.until, body.read)

@@ -128,3 +128,10 @@ def test_linears_dates_decide_and_a_parent_may_come_later():
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(text, name, error):
     with pytest.raises(BadInput, match=error):
         read(text, name)
+
+
+def test_any_table_with_titles_is_read_and_two_tasks_with_one_title_stay_two():
+    text = "Title,Description,Priority,Parent,Status,Size\nTill,,,,,\nLint,All,2,Till,,XL\nLint,,,Till,Done,\n"
+    till, first, second = read(text, "plan.csv").items
+    assert (till.children, first.key == second.key, second.state) == (("Lint", "Lint (line 4)"), False, "done")
+    assert (first.fields["priority"], "- Size: XL" in first.fields["body"]) == ("urgent", True)
