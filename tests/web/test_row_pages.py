@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from supervisor.ops import stages
+from supervisor.ops import rows, stages, steering
 from tests.web.test_board import FAULTS, PHONE, SCRIPT, button, lose_replies, page, served, window
 from tests.work.test_endings import EPIC, load
 from tests.work.test_line_comments import AFTER, AT_BUILDER, BEFORE
@@ -133,3 +133,39 @@ def test_the_end_of_a_chain_offers_the_pause_at_its_start_and_a_cancel_names_wha
     button(page, f"Go on without row {row['epic']}").click()
     expect(page.locator("#go-on")).to_have_count(0)
     team.held(row["next"])
+
+
+def test_an_action_whose_reply_was_lost_acts_once_and_does_not_swallow_one_that_is_meant_later(page, desk, served):
+    team = desk()
+    team.create()
+    page.goto(f"{served.url}/rows/1")
+    lose_replies(page, "**/move")
+    button(page, "Move").click()
+    button(page, "Move row").click()
+    expect(page.locator("#move .refusal")).to_contain_text("did not answer")
+    expect(page.locator("#timeline")).to_contain_text("gave it to")
+    button(page, "Move row").click()
+    expect(page.locator("#toast")).to_contain_text("Moved")
+    assert len(team.events("row.moved")) == 1
+
+    lose_replies(page, "**/hold")
+    button(page, "Hold").click()
+    button(page, "Put on hold").click()
+    expect(page.locator("#hold .refusal")).to_contain_text("did not answer")
+    expect(page.locator("#head .state")).to_have_text("on hold")
+    page.keyboard.press("Escape")
+    steering.release(team.human, 1)
+    button(page, "Hold").click()
+    button(page, "Put on hold").click()
+    expect(page.locator("#toast")).to_contain_text("On hold")
+    assert team.row(1).holds
+
+    lose_replies(page, "**/api/rows/1")
+    page.locator("#priority-choice").select_option("urgent")
+    expect(page.locator("#toast")).to_contain_text("did not answer")
+    expect(page.locator("#priority-choice")).to_have_value("urgent")
+    rows.edit(team.human, 1, {"priority": "routine"})
+    expect(page.locator("#priority-choice")).to_have_value("routine")
+    page.locator("#priority-choice").select_option("urgent")
+    expect(page.locator("#toast")).to_contain_text("Priority changed")
+    assert team.row(1).priority == "urgent"

@@ -157,12 +157,12 @@ def _is_agents_idea(history: History, planned: frozenset[str]) -> bool:
 def _about_answers(happened: Happenings) -> Iterator[ConcernView]:
     for ask in happened.assumptions:
         about = f" for row {ask.row_id}" if ask.row_id else ""
-        text = f"Assumed{about}: {excerpt(ask.answer or '', MOST_WORDS)} (of: {excerpt(ask.text, 120)})"
+        text = f"Assumed{about}: {excerpt(ask.answer or '', MOST_WORDS)} (asked: {excerpt(ask.text, 120)})"
         yield _concern(Concern.ASSUMPTION, ask.row_id, text)
     for ask in happened.answered_by_lead:
         about = f", of row {ask.row_id}" if ask.row_id else ""
         answer = excerpt(ask.answer or "", MOST_WORDS)
-        text = f"The lead answered ask {ask.id}{about}: {answer} (of: {excerpt(ask.text, 120)})"
+        text = f"The lead answered ask {ask.id}{about}: {answer} (asked: {excerpt(ask.text, 120)})"
         yield _concern(Concern.ASSUMPTION, ask.row_id, text)
 
 

@@ -1,5 +1,6 @@
 // Sending forms to the API, as JSON. A form may have:
 //   data-method    another method than POST
+//   data-afresh    the page shows its effect, so once that is seen, sending it again is a new request
 //   data-confirm   a question to put first
 //   data-done      what to say once it is done
 //   data-then      an address to go to afterwards
@@ -28,7 +29,7 @@ export async function submit(form, fields) {
   const source = nameOf(form);
   const sent = draftOf(form);
   const isButton = !$(TEXT_FIELDS, form);
-  const how = { method: form.dataset.method, source, isButton };
+  const how = { method: form.dataset.method, source, canLapse: isButton || form.hasAttribute("data-afresh") };
   const wording = form.cloneNode(); // An update may turn Stop into Start before the reply comes.
   form.setAttribute("aria-busy", "true");
   refusal?.replaceChildren();

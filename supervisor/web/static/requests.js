@@ -1,6 +1,7 @@
 // Talking to the server. A change carries an idempotency key, so that sending it again never acts twice.
 
 import { all } from "./dom.js";
+import { nameOf } from "./drafts.js";
 
 export const BROWSER_KEY = "rig-key"; // Unlike a cookie, what is stored here reaches no other port.
 const UNCONFIRMED = "rig-unconfirmed";
@@ -30,10 +31,10 @@ function newKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
-function keyFor(source, content, button) {
+function keyFor(source, content, lapsesOn) {
   const changes = unconfirmed();
   if (changes[source]?.content !== content) {
-    changes[source] = { content, button, key: newKey() };
+    changes[source] = { content, lapsesOn, key: newKey() };
     saveUnconfirmed(changes);
   }
   return changes[source].key;
@@ -45,11 +46,14 @@ function forget(source) {
   saveUnconfirmed(changes);
 }
 
+const isStillOffered = (form) => !form.hasAttribute("data-afresh") || form.closest("dialog[open]");
+
 // Once Stop has turned into Start, the next Stop is a new request, although it has the same content.
+// So is the next Hold, once the user has closed its dialog and the page has shown how the row stands.
 export function forgetOvertaken() {
-  const offered = new Set(all("form").map((form) => form.getAttribute("action")));
-  for (const [source, { button }] of Object.entries(unconfirmed())) {
-    if (button?.page === location.pathname && !offered.has(button.action)) forget(source);
+  const offered = new Set(all("form").filter(isStillOffered).map(nameOf));
+  for (const [source, { lapsesOn }] of Object.entries(unconfirmed())) {
+    if (lapsesOn === location.pathname && !offered.has(source)) forget(source);
   }
 }
 
@@ -66,11 +70,10 @@ async function send(url, method, body, headers) {
 }
 
 // Send a change, and return the reply. If it fails, throw an error that is worded for the user.
-// `source` tells apart the forms that have one address. `isButton` is for a form with nothing to type in.
-export async function post(url, fields, { method = "POST", source = url, isButton = false } = {}) {
+// `source` tells apart the forms that have one address. If it `canLapse`, `forgetOvertaken` may drop its key.
+export async function post(url, fields, { method = "POST", source = url, canLapse = false } = {}) {
   const body = JSON.stringify(fields);
-  const button = isButton ? { page: location.pathname, action: url } : null;
-  const key = keyFor(source, `${method} ${url} ${body}`, button);
+  const key = keyFor(source, `${method} ${url} ${body}`, canLapse ? location.pathname : null);
   const result = await send(url, method, body, { "Idempotency-Key": key });
   forget(source);
   return result;
