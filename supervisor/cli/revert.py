@@ -8,6 +8,7 @@ from supervisor.cli import options, output
 from supervisor.cli.queue import brief
 from supervisor.cli.transport import call
 from supervisor.model.errors import RigError
+from supervisor.model.reverts import Tie
 from supervisor.model.rows import RowState
 from supervisor.model.text import listed
 from supervisor.ops import reverts
@@ -64,7 +65,7 @@ def revert(
 def _outcome(row: RevertView) -> str:
     if not row["held"]:
         return brief(row)
-    return f"{brief(row)}\nRow {listed(row['held'])} is on hold. See: rig queue list"
+    return f"{brief(row)}\nNow on hold: row {listed(row['held'])}. See: rig queue list"
 
 
 def _title(row: NamedRowView) -> str:
@@ -94,7 +95,12 @@ def _dependents(rows: Sequence[DependentView], rig: str) -> list[str]:
     lines = []
     for row in rows:
         of_rig = "" if row["rig"] == rig else f" (in {row['rig']})"
-        lines += [_title(row) + of_rig, *(f"  {tie['text']}" for tie in row["ties"])]
+        lines.append(_title(row) + of_rig)
+        # An open row is built on all that landed before it began, which may be a whole mission.
+        built_on = [tie["row"] for tie in row["ties"] if tie["kind"] == Tie.BUILT_ON]
+        lines += [f"  {tie['text']}" for tie in row["ties"] if tie["kind"] != Tie.BUILT_ON]
+        if built_on:
+            lines.append(f"  is built on row {listed(built_on)}")
     return lines
 
 

@@ -80,7 +80,7 @@ def _clear_abandoned(context: Context) -> None:
     """Clear away what killed tries have left. One that cannot be cleared keeps no other from running."""
     for attempt in tries.recorded(context.home):
         try:
-            _report(tries.clear_if_abandoned(context, attempt.slot), f"an earlier try of row {attempt.row}")
+            _report(tries.clear_if_abandoned(context, attempt.slot), f"in an earlier try of row {attempt.row}")
         except (RigError, OSError) as error:
             _say(f"An earlier try of row {attempt.row} could not be cleared away: {explain(error)}")
 
@@ -88,9 +88,9 @@ def _clear_abandoned(context: Context) -> None:
 def _report(kept: Sequence[str], where: str = "there") -> None:
     for place in kept:
         if place.startswith(SALVAGE):
-            _say(f"What you left in {where} is kept: rig salvage restore {place.removeprefix(f'{SALVAGE}/')}")
+            _say(f"What you left {where} is kept: rig salvage restore {place.removeprefix(f'{SALVAGE}/')}")
         else:
-            _say(f"What you left in {where} is kept in {place}")
+            _say(f"What you left {where} is kept in {place}")
 
 
 def _say(text: str) -> None:

@@ -12,6 +12,7 @@ ALL_NOTES = (*NOTES, "blast_radius")
 NAME = r"(problem|success|scope|non[-_ ]?goals|constraints|validation|output|scrutiny|budget)"
 # For example: `## Success`, `## Scope: src/` or `**Problem:** it is slow`.
 HEADING = rf"(?i)#{{1,6}}\s*\**{NAME}\**\s*(?::\**\s*(.*?))?[\s#]*|\**{NAME}\**:\**\s*(.*)"
+ELSEWHERE = ""  # Stands for the name of what is under no such heading.
 BULLET = r"\s*([-*+]|\d+[.)])\s+(\[[ xX]\]\s*)?"
 # Text that says nothing, such as `TBD`, `<describe it>` or `{{ problem }}`.
 PLACEHOLDER = (
@@ -22,12 +23,21 @@ PLACEHOLDER = (
 
 def sections(body: str) -> dict[str, str]:
     """Return the text under each contract heading in a row's body."""
+    return {name: text for name, text in _split(body).items() if name != ELSEWHERE}
+
+
+def outside_sections(body: str) -> str:
+    """Return the text of a row's body that is under no contract heading."""
+    return _split(body).get(ELSEWHERE, "")
+
+
+def _split(body: str) -> dict[str, str]:
     if not body:
         return {}
     from textwrap import dedent  # Late, as it is slow to import.
 
-    by_name: dict[str, list[str]] = {}
-    lines: list[str] = []
+    by_name: dict[str, list[str]] = {ELSEWHERE: []}
+    lines = by_name[ELSEWHERE]
     fenced = False
     for line in body.split("\n"):
         fenced ^= line.lstrip().startswith("```")
@@ -37,7 +47,8 @@ def sections(body: str) -> dict[str, str]:
             lines = by_name.setdefault(name, [])
             lines.append(heading[2] or heading[4] or "")
         elif not fenced and re.match(r"#{1,2}\s", line):
-            lines = []
+            lines = by_name[ELSEWHERE]
+            lines.append(line)
         else:
             lines.append(line)
     return {name: dedent("\n".join(lines)).strip() for name, lines in by_name.items()}

@@ -36,13 +36,16 @@ def of(row: Row, assignments: Sequence[Assignment], proofs: Sequence[Proof]) -> 
 def _has_passed(row: Row, stage: Stage, assignments: Sequence[Assignment], proofs: Sequence[Proof]) -> bool:
     if stage.kind == StageKind.BUILD and stage != row.current_stage and row.head:
         return True  # Even if no seat built it, as with a revert that git wrote.
-    if stage.kind == StageKind.REVIEW:
-        verdicts = [proof for proof in voiding.in_force(row, proofs) if proof.kind == stage.name]
-        if verdicts and verdicts[-1].commit == row.head:
-            return verdicts[-1].passed
+    is_review = stage.kind == StageKind.REVIEW
+    verdicts = [proof for proof in voiding.in_force(row, proofs) if proof.kind == stage.name]
+    if is_review and verdicts and verdicts[-1].commit == row.head:
+        return verdicts[-1].passed
     # A turn at this stage counts only if no earlier stage has been done again since.
     so_far = {other.name for other in row.stages[: row.stages.index(stage) + 1]}
     turns = [assignment for assignment in assignments if assignment.stage in so_far]
     if not turns or turns[-1].stage != stage.name:
         return False
-    return turns[-1].outcome in (Move.ADVANCE, Move.DIVERT) and not turns[-1].reopened
+    turn = turns[-1]
+    if is_review and row.head and not any(proof.passed and proof.created_at >= turn.started_at for proof in verdicts):
+        return False  # An override ends a reviewer's turn too.
+    return turn.outcome in (Move.ADVANCE, Move.DIVERT) and not turn.reopened

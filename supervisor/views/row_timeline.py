@@ -182,6 +182,8 @@ def _title_of(row: Row, proof: Proof) -> str:
             return f"tried merging it, which {'worked' if proof.passed else 'failed'}"
         case ProofKind.OVERRIDE if proof.passed:
             return f"let it past the gate {proof.code}"
+        case ProofKind.NOT_NEEDED:
+            return "agreed that it is not needed" if proof.passed else "found that it is needed"
         case ProofKind.FLAKE:
             return "saw a test fail, and then pass"
         case ProofKind.EXAMINATION:

@@ -17,7 +17,7 @@ from supervisor.ops import reverts
 from supervisor.session import Session
 from supervisor.web import front_page, pages, proof_files, row_pages, sign_in
 from supervisor.web.rendering import render
-from supervisor.web.requests import Name, Number, State
+from supervisor.web.requests import Name, Number, RigName, State
 from supervisor.web.transport import call, session
 
 router = APIRouter()
@@ -67,8 +67,8 @@ def rows(
 
 
 @router.get("/rows/{number}")
-def row(request: Request, number: Number) -> HTMLResponse:
-    return _page(request, "row.html", partial(row_pages.row, number=number))
+def row(request: Request, number: Number, rig: RigName | None = None) -> HTMLResponse:
+    return _page(request, "row.html", partial(row_pages.row, number=number, rig=rig))
 
 
 @router.get("/rows/{number}/diff")

@@ -105,7 +105,7 @@ class RevertOfOne(Reason):
 class RevertChoice(Body):
     rows: list[Number] = Field([], max_length=MAX_ITEMS)
     mission: Name | None = None
-    rig: Name | None = None
+    rig: RigName | None = None
 
 
 class RevertOfMany(RevertOfOne, RevertChoice):

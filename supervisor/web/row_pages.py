@@ -10,9 +10,11 @@ from urllib.parse import urlencode
 from supervisor.model.errors import RigError
 from supervisor.model.row_fields import ROW_FIELDS, Declared, Kind
 from supervisor.model.rows import STATE_FILTERS, Row, RowState
+from supervisor.model.seats import SeatState
 from supervisor.model.settings import StageKind
-from supervisor.ops import bulk, diff_lines, diffs, gates, rows, steering, timelines
+from supervisor.ops import bulk, diff_lines, diffs, gates, rig_scope, rows, steering, timelines
 from supervisor.rules import contract, patch_lines
+from supervisor.rules.backlog import TROUBLED
 from supervisor.session import Session
 from supervisor.views import timeline
 from supervisor.views.gates import GateView
@@ -33,7 +35,9 @@ class Editable(NamedTuple):
     value: object
 
 
-def row(session: Session, page_frame: Frame, number: int) -> TemplateValues:
+def row(session: Session, page_frame: Frame, number: int, rig: str | None) -> TemplateValues:
+    if rig is not None:
+        rig_scope.confirm(session, rig, {rig_scope.ROW: number})
     shown = timelines.of_row(session, number)
     record = find(session.store, number)
     is_changing = record.state == RowState.ACTIVE and not record.head
@@ -41,6 +45,7 @@ def row(session: Session, page_frame: Frame, number: int) -> TemplateValues:
         **timeline.times_view(session, record),
         "row": shown,
         "finished": record.finished,
+        "unsectioned": contract.outside_sections(record.body),
         "sectioned": bool(contract.sections(record.body)),
         "version": int(time.time() // DIFF_CACHE_SECONDS) if is_changing else f"{record.head}-{record.state}",
         "takes_comments": record.state != RowState.CANCELLED and (record.finished or not record.children),
@@ -56,9 +61,11 @@ def _steering(session: Session, page_frame: Frame, record: Row, shown: RowView) 
     awaited = {ask for wait in (why, *why["chain"]) for ask in wait["asks"]}
     agents = [seat for seat in session.store.seats.all(record.rig) if seat.is_agent and seat.name != record.owner]
     cancelled = other_rigs.never_coming(session.store, record)
+    owner = session.store.seats.get(record.owner) if record.owner else None
     is_parked = record.blocked.on_row or record.blocked.until is not None
     return {
         "why": why,
+        "is_owner_troubled": bool(owner and owner.state in (*TROUBLED, SeatState.STOPPED)),
         "asks": [ask for ask in page_frame["every_ask"] if ask["id"] in awaited],
         "gates": _gates(session, record),
         "cancel_effects": bulk.preview_cancel(session, {"numbers": [record.id]}, None)["effects"],

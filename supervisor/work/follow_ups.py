@@ -150,7 +150,8 @@ def after_landing(store: Store, rig: Rig, landed: Row, new_remarks: Sequence[Rem
     on_whole_row = [remark for remark in new_remarks if remark.text and not remark.lines.path]
     leading = on_whole_row[-1] if on_whole_row else next((each for each in new_remarks if each.text), new_remarks[0])
     title = f"Follow up row {landed.id}: {' '.join(leading.text.split())}"[:200]
-    body = f"Row {landed.id} ({landed.summary}) is done, and there is more to do. See: rig queue show {landed.id}"
+    standing = f"landed, but row {landed.reverted_by} has reverted it" if landed.reverted_by else "is done"
+    body = f"Row {landed.id} ({landed.summary}) {standing}, and there is more to do. See: rig queue show {landed.id}"
     flow = None if landed.lands or landed.flow == WITNESS else "task"
     after = () if landed.finished else (landed.id,)
     base = _branch_with_work(store, rig, landed)

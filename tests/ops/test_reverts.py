@@ -93,6 +93,7 @@ def test_the_preview_names_what_depends_on_the_rows_and_changes_nothing(world, d
     assert preview["conflicts"] == ["long"]
     said = User(world).run(f"revert {target} --dry-run")
     assert f"changes lines that row {target} wrote, in long" in said
+    assert f"  is built on row {target}, {earlier}" in User(world).run(f"revert {earlier} {target} --dry-run")
     assert (team.store.events.newest_id(), world.git("for-each-ref")) == before
     assert reverts.preview(team.human, [target, same_line])["conflicts"] == []
 

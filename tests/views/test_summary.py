@@ -13,12 +13,13 @@ from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.model.errors import BadInput
 from supervisor.model.rigs import Looked
-from supervisor.ops import reverts, rows, stages, summary
+from supervisor.ops import comments, reverts, rows, stages, summary
 from supervisor.rules import looks
 from supervisor.views.summary import gathering
 from supervisor.views.summary.outline import FEW, outline
 from supervisor.views.summary.printing import as_markdown
 from tests.support import weekend
+from tests.support.landed import land
 from tests.support.missions import Mission
 from tests.support.web import Served
 from tests.support.world import until
@@ -122,6 +123,20 @@ def test_it_claims_no_check_that_did_not_run_and_no_landing_that_was_undone(desk
     team.approve(revert)
     team.settle()
     assert f"Row {number}: A change (since reverted by row {revert})" in summed_up(team)["text"]
+
+
+def test_a_mission_that_was_reverted_is_not_told_as_if_it_stood(desk):
+    team = desk()
+    first, _ = (land(team, team.create(mission="till"), {name: "1"}) for name in "ab")
+    revert = reverts.revert(team.human, [first])["id"]
+    team.approve(revert)
+    team.settle()
+    team.create(mission="till")
+    text = summed_up(team)["text"]
+    assert "3 rows finished: 3 landed; 1 since reverted." in text
+    assert "Landed in till (2 rows; 1 since reverted; " in text
+    assert "Mission till: 2 of 3 rows done, 1 of them since reverted" in text
+    assert f"row {revert} has reverted it" in comments.add(team.human, first, "Try it again")["body"]
 
 
 @pytest.mark.slow

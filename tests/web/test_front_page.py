@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from supervisor.ops import asks, summary
 from supervisor.web.front_page import MOST_CARDS
 from tests.imports.test_importing import bead
+from tests.support import weekend
 from tests.web.test_board import PHONE, button, page, served, window
 from tests.work.test_endings import load
 
@@ -55,3 +56,18 @@ def test_critical_rows_and_those_that_need_the_user_are_never_folded_away(page, 
     page.set_viewport_size(PHONE | {"width": 360})
     boxes = [part.bounding_box() for part in page.locator(".bar :is(a, .link, button):visible").all()]
     assert all(left["x"] + left["width"] <= right["x"] + 1 for left, right in pairwise([*boxes, {"x": 360}]))
+
+
+def test_each_part_of_the_summary_links_the_rows_that_it_names(page, desk, served):
+    team = desk(*weekend.TEAM, **weekend.SETTINGS)
+    left = weekend.seed(team, weekend.OPEN + 2)
+    links = {
+        "#asks": (f"row {left['root']}", left["root"]),
+        "#stuck-shop": (f"Row {left['held']}", left["held"]),
+        "#second-look-shop": ("row 2", 2),
+        "#summary-shop .landed": (weekend.title(0), 1),
+    }
+    for part, (name, number) in links.items():
+        page.goto(served.url)
+        page.locator(part).get_by_role("link", name=name, exact=True).click()
+        expect(page.get_by_role("heading", level=1)).to_have_text(team.row(number).summary)

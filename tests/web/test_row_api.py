@@ -4,9 +4,11 @@ import re
 
 import pytest
 
+from supervisor.model.seats import SeatState
 from supervisor.ops import comments, imports, up
 from supervisor.web.rendering import row_links
 from tests.imports.test_importing import bead, lines
+from tests.support.neighbour import add_neighbour
 from tests.support.web import Served
 from tests.support.world import BUILDER
 
@@ -113,3 +115,14 @@ def test_the_rows_that_a_text_names_become_links_and_no_other_number_does():
     pieces = list(row_links(text))
     assert [piece for is_row, piece in pieces if is_row] == ["Rows 1", "2", "row 3", "4", "row 5", "rows 8", "10"]
     assert "".join(piece for _, piece in pieces) == text
+
+
+def test_a_rows_page_shows_the_whole_request_and_a_stuck_owner_and_heeds_the_rig_that_is_named(desk, api):
+    team = desk()
+    team.create(body="Totals are off.\n\n## Success\nThey add up.\n\n## Background\nSince May.")
+    team.store.seats.update(team.held(1).caller, state=SeatState.STUCK, reason="no progress for 3h")
+    unfolded = re.sub(r"(?s)<(details|dialog)\b.*?</\1>", "", api.get("/rows/1?rig=shop").text)
+    assert all(words in unfolded for words in ("Totals are off.", "They add up.", "Since May.", "no progress for 3h"))
+    add_neighbour(team, "blog")
+    assert [api.get(f"/rows/1?rig={rig}").status for rig in ("blog", "nowhere", "")] == [409, 404, 422]
+    assert api.post("/api/reverts", {"rows": [1], "rig": ""}).status == 422

@@ -76,12 +76,15 @@ def test_a_landed_row_says_where_it_is_now(desk):
 
 
 @pytest.mark.slow
-def test_a_review_that_was_overridden_or_is_to_be_done_again_is_not_passed(desk):
+@pytest.mark.parametrize("is_being_reviewed", [False, True])
+def test_a_review_that_was_overridden_or_is_to_be_done_again_is_not_passed(desk, is_being_reviewed):
     desk = desk()
     (number,) = desk.ready([{"a": "1"}])
     comments.add(desk.human, number, "One more thing")
     assert passed(desk, number) == []
     desk.build(number, {"a": "2"})
+    if is_being_reviewed:
+        desk.held(number)
     gates.override(desk.human, number, "review", "It is trivial")
     desk.sweep_until(lambda: desk.row(number).finished)
     assert passed(desk, number) == ["build", "land"]

@@ -201,6 +201,11 @@ class Rows(Paged[Row]):
         sql = f'SELECT {ENDING}, count(*) FROM "rows" WHERE {FINISHED} AND NOT imported_finished GROUP BY 1'
         return {Ending(ending): count for ending, count in self.database.query(sql, [rig, since])}
 
+    def count_reverted(self, rig: str, since: float) -> int:
+        """Count the rows that have landed since a time, and have been taken back out."""
+        sql = f'SELECT count(*) FROM "rows" WHERE {FINISHED} AND reverted_by IS NOT NULL'
+        return int(self.database.query(sql, [rig, since])[0][0])
+
     def landing_times(self, rig: str, since: float) -> list[float]:
         return [at for (at,) in self.database.query(f'SELECT moved_at FROM "rows" WHERE {LANDED}', [rig, since])]
 
@@ -216,6 +221,11 @@ class Rows(Paged[Row]):
         """List each mission with a state, and its count of rows in that state."""
         sql = 'SELECT mission, state, count(*) FROM "rows" WHERE rig = ? AND mission IS NOT NULL GROUP BY 1, 2'
         return self.database.query(sql, [rig])
+
+    def reverted_in_missions(self, rig: str) -> dict[str, int]:
+        """Count each mission's rows that a revert has taken back out."""
+        where = "rig = ? AND mission IS NOT NULL AND reverted_by IS NOT NULL"
+        return dict(self.database.query(f'SELECT mission, count(*) FROM "rows" WHERE {where} GROUP BY 1', [rig]))
 
     def mission_counts(self, rig: str, mission: str) -> dict[str, int]:
         sql = 'SELECT state FROM "rows" WHERE rig = ? AND mission = ?'  # Grouped, it would walk the index of states.

@@ -89,9 +89,11 @@ class SummaryView(TypedDict):
     working: int
     in_progress: list[InProgressView]
     missions: list[MissionView]
+    reverted_in_missions: dict[str, int]  # How many of each one's done rows have been taken back out.
     check: TrunkCheckView | None
 
     finished: dict[str, int]  # How many rows have ended in each way.
+    reverted: int  # How many of those that landed have been taken back out.
     landed: list[LandedView]
     landed_in_missions: list[LandedView]  # On a mission's branch, which lands as one of `landed`.
     landed_by_mission: list[LandedMissionView]
@@ -144,8 +146,10 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
         "working": sum(seat["state"] == SeatState.WORKING for seat in seats),
         "in_progress": waiting.in_progress(queue.rows, stuck),
         "missions": list(happened.missions),
+        "reverted_in_missions": store.rows.reverted_in_missions(rig.name),
         "check": trunk_check_view(rig),
         "finished": {ending.value: endings.get(ending, 0) for ending in Ending if ending != Ending.IMPORTED},
+        "reverted": store.rows.count_reverted(rig.name, since),
         "landed": [landings[done.row.id] for done in merged if not _is_part_of_mission(done.row)],
         "landed_in_missions": [landings[done.row.id] for done in merged if _is_part_of_mission(done.row)],
         "landed_by_mission": landed.by_mission(merged),

@@ -47,6 +47,7 @@ class LandedView(TypedDict):
     commit: str
     branch: str  # Where it is now.
     caveat: str | None  # Why that is not the trunk, or why it is no longer there.
+    reverted_by: int | None
     story: NotRequired[StoryView]  # A brief summary leaves it out.
 
 
@@ -66,6 +67,7 @@ def landed_view(rig: Rig, history: History, *, brief: bool) -> LandedView:
         "commit": row.landing.merged or "",
         "branch": rig.rules.trunk if row.part == MissionPart.DELIVERED else row.base,
         "caveat": _caveat(rig, row),
+        "reverted_by": row.reverted_by,
     }
     if not brief:
         view["story"] = _story(history)

@@ -110,7 +110,13 @@ def _counts(view: SummaryView) -> str:
 def _finished(view: SummaryView) -> str:
     counts = view["finished"]
     parts = [f"{counts[ending]} {words}" for ending, words in ENDINGS.items() if counts[ending]]
-    return f"{counted(sum(counts.values()), 'row')} finished: {', '.join(parts)}." if parts else "No row has finished."
+    if not parts:
+        return "No row has finished."
+    return f"{counted(sum(counts.values()), 'row')} finished: {', '.join(parts)}{_since_reverted(view['reverted'])}."
+
+
+def _since_reverted(count: int) -> str:
+    return f"; {count} since reverted" if count else ""
 
 
 def waiting_behind(count: int) -> str:
@@ -176,7 +182,7 @@ def _left(view: SummaryView) -> Section:
     if counts:
         states = [f"{counts[state]} {state}" for state in RowState if state in counts]
         entries.append(Entry(f"Open rows: {', '.join(states)}"))
-    entries += map(_mission, view["missions"])
+    entries += [_mission(each, view["reverted_in_missions"].get(each["name"], 0)) for each in view["missions"]]
     for row in view["in_progress"]:
         owner = f", with {who(row['owner'])}" if row["owner"] else ""
         entries.append(Entry(f"Row {row['id']} is at {row['stage']}{owner}: {excerpt(row['summary'], 100)}"))
@@ -185,8 +191,10 @@ def _left(view: SummaryView) -> Section:
     return Section("Left to do" if counts else "Nothing is left to do", entries)
 
 
-def _mission(mission: MissionView) -> Entry:
+def _mission(mission: MissionView, reverted: int) -> Entry:
     text = f"Mission {mission['name']}: {mission['done']} of {mission['total']} rows done"
+    if reverted:
+        text += f", {reverted} of them since reverted"
     return Entry(f"{text}; {mission['branch']['text']}" if mission["branch"] else text)
 
 
@@ -200,8 +208,10 @@ def _landed(view: SummaryView) -> list[Section]:
             title = f"Landed in {group['mission']}"
         elif len(groups) > 1:
             title = "Landed in no mission"
-        note = f"{counted(len(group['rows']), 'row')}; {group['cost']['text']}"
-        sections.append(Section(title, [_landed_row(by_number[number]) for number in group["rows"]], note))
+        rows = [by_number[number] for number in group["rows"]]
+        reverted = sum(row["reverted_by"] is not None for row in rows)
+        note = f"{counted(len(rows), 'row')}{_since_reverted(reverted)}; {group['cost']['text']}"
+        sections.append(Section(title, [_landed_row(row) for row in rows], note))
     counts = view["finished"]
     untold = counts[Ending.LANDED] + counts[Ending.WITH_MISSION] + counts[Ending.ON_MISSION_BRANCH] - len(by_number)
     if untold > 0:
