@@ -282,6 +282,9 @@ class Row(NamedTuple):
     def on_mission_branch(self) -> bool:
         return self.part in (MissionPart.TASK, MissionPart.CATCH_UP)
 
+    def stage_names(self, kind: StageKind) -> set[str]:
+        return {stage.name for stage in self.stages if stage.kind == kind}
+
     @property
     def current_stage(self) -> Stage:
         for stage in self.stages:  # Asked of every open row in every sweep, where a generator costs thrice as much.

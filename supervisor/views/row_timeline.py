@@ -131,7 +131,7 @@ def _asked(asks: Sequence[Ask], remarks: Sequence[Remark], events: Sequence[Even
 
 
 def _turns(row: Row, assignments: Sequence[Assignment]) -> Iterator[Entry]:
-    reviews = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
+    reviews = row.stage_names(StageKind.REVIEW)
     for turn in assignments:
         yield Entry(turn.started_at, EntryKind.WORK, turn.seat, f"took it at {turn.stage}")
         if not turn.ended_at or turn.reopened:
@@ -146,7 +146,7 @@ def _turns(row: Row, assignments: Sequence[Assignment]) -> Iterator[Entry]:
 
 def _judged(session: Session, row: Row, proofs: Sequence[Proof], assignments: Sequence[Assignment]) -> Iterator[Entry]:
     in_force = {proof.id for proof in voiding.in_force(row, proofs)}
-    builds = {stage.name for stage in row.stages if stage.kind == StageKind.BUILD}
+    builds = row.stage_names(StageKind.BUILD)
     submissions = [turn.ended_at or 0 for turn in assignments if turn.stage in builds and turn.outcome == Move.ADVANCE]
     for proof in proofs:
         if proof.kind == ProofKind.VOIDED:

@@ -84,7 +84,7 @@ def reason(store: Store, row: Row, failing: Sequence[str]) -> str:
     """Find why its builder changed the tests: in the note for that, or in a summary that names one of them."""
     if contract.says_something(row.notes.get("why", "")):
         return row.notes["why"]
-    builds = {stage.name for stage in row.stages if stage.kind == StageKind.BUILD}
+    builds = row.stage_names(StageKind.BUILD)
     assignments = store.assignments.of(row.id)
     summaries = [past.summary for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE]
     if not summaries:

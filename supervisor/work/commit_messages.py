@@ -114,7 +114,7 @@ def _comments(remarks: Sequence[Remark]) -> Iterator[_Passage]:
 
 def _authors_account(row: Row, assignments: Sequence[Assignment]) -> Iterator[_Passage]:
     """Yield what was said at the first submission and the last, since a later one often speaks only of the rework."""
-    builds = {stage.name for stage in row.stages if stage.kind == StageKind.BUILD}
+    builds = row.stage_names(StageKind.BUILD)
     said = [past for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE and past.summary]
     if len(said) > 1 and said[0].summary != said[-1].summary:
         yield _Passage(f"{_name(said[0].seat)} said of the first version:", said[0].summary)
@@ -128,7 +128,7 @@ def _authors_account(row: Row, assignments: Sequence[Assignment]) -> Iterator[_P
 
 def _verdicts(row: Row, proofs: Sequence[Proof]) -> Iterator[_Passage]:
     """Yield each judge's last word on the commit that lands. A rejection that was overridden is one too."""
-    reviews = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
+    reviews = row.stage_names(StageKind.REVIEW)
     kinds = {*reviews, ProofKind.APPROVAL, ProofKind.GITHUB_REVIEW, ProofKind.OVERRIDE, ProofKind.TRUNK_TESTS}
     on_head = [proof for proof in proofs if proof.commit == row.head and proof.kind in kinds]
     latest = {

@@ -24,7 +24,7 @@ def identity_line(row: Row) -> str:
 
 def lines(row: Row, passes: Sequence[Proof], publishable: Callable[[str], str]) -> list[str]:
     """List a row's trailers. `passes` are the passing proofs on its head that still count."""
-    stages = {stage.name for stage in row.stages if stage.kind == StageKind.REVIEW}
+    stages = row.stage_names(StageKind.REVIEW)
     trailers = [("Row", str(row.id)), *(("Author", name) for name in row.authors)]
     trailers += [("Reviewer", proof.by) for proof in passes if proof.kind in stages]
     trailers += [("Approver", proof.by) for proof in passes if proof.kind == ProofKind.APPROVAL]

@@ -124,7 +124,7 @@ def _request(history: History) -> str:
 
 def _authors_words(history: History) -> str:
     """Return what was said of the work when it was first submitted, and after its last rework."""
-    builds = {stage.name for stage in history.row.stages if stage.kind == StageKind.BUILD}
+    builds = history.row.stage_names(StageKind.BUILD)
     said = [past.summary for past in history.assignments if past.stage in builds and past.outcome == Move.ADVANCE]
     if len(said) > 1 and said[0] != said[-1]:
         return f"{excerpt(said[0], MOST_WORDS // 2)} Later: {said[-1]}"
@@ -133,7 +133,7 @@ def _authors_words(history: History) -> str:
 
 def _evidence(history: History) -> list[str]:
     """Say what the landed commit has passed, and also if it had no review or no check."""
-    reviews = {stage.name for stage in history.row.stages if stage.kind == StageKind.REVIEW}
+    reviews = history.row.stage_names(StageKind.REVIEW)
     passes = history.passes
     verdicts = [proof for proof in passes if proof.kind in reviews]
     evidence = [_check(history)]
