@@ -2,7 +2,7 @@
 
 from typing import assert_never
 
-from supervisor.answers import blocked_rows, gates, plans, questions, schedules, seats, trunk
+from supervisor.answers import blocked_rows, gates, plans, questions, schedules, seats, sources, trunk
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
 from supervisor.session import Session
@@ -50,6 +50,10 @@ def apply(session: Session, ask: Ask) -> None:
             seats.resume_refused(session, rig, ask, relaunch=False)
         case AskKind.SCHEDULE:
             schedules.resume(session, ask)
+        case AskKind.OUTSIDER:
+            sources.approve_or_reject(session, ask)
+        case AskKind.REPORT:
+            sources.report_again_or_not(session, ask)
         case AskKind.FAILED:
             seats.relaunch_with_guidance(session, ask)
         case AskKind.STUCK:  # It is about the seat, or about the row that has been taken from the seat.

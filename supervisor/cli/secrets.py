@@ -39,11 +39,13 @@ def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> No
     sentences = [f"Stored {name}."]
     if stored["seats"]:
         sentences.append(f"{listed(stored['seats'])} will have it.")
+    if stored["sources"]:
+        sentences.append(f"The source {listed(stored['sources'])} will have it.")
     if stored["other_hosts"]:
         sentences.append(f"Set it on {listed(stored['other_hosts'])} too.")
-    if not (stored["seats"] or stored["other_hosts"]):
+    if not (stored["seats"] or stored["sources"] or stored["other_hosts"]):
         sentences.append(
-            f"No seat has it yet. In the team file, give a member or a role `secrets: [{name}]`, then: rig up"
+            f"No seat has it yet. In the team file, give a member, a role or a source `secrets: [{name}]`, then: rig up"
         )
     output.report(stored, as_json, " ".join(sentences))
 

@@ -173,6 +173,10 @@ class Forge(ABC):
     @abstractmethod
     def close_issue(self, number: int, *, completed: bool = True) -> None: ...
 
+    @abstractmethod
+    def was_unlabelled(self, number: int, label: str) -> bool:
+        """Say, of an issue that lacks a label, whether that was taken off it, and not itself renamed or deleted."""
+
     def issue_key(self, number: int) -> str:
         """Return the key for a row that is made from an issue. The pull request of such a row closes the issue."""
         return f"{self.via}:{self.name.lower()}#{number}"

@@ -103,6 +103,10 @@ class Home:
             return usual
         return above / f".rig-check-{zlib.crc32(os.fsencode(usual)):08x}"
 
+    def source(self, rig: str, name: str) -> Path:
+        """The folder under which a source's commands run."""
+        return self.rig(rig) / "sources" / name
+
     def proofs(self, rig: str) -> Path:
         return self.rig(rig) / "proofs"
 

@@ -37,6 +37,11 @@ def end_leftovers(folder: Path, *, services: bool = False) -> None:
     processes.end(processes.family(TAG, _tag(folder, services)) | processes.hidden_orphans(folder))
 
 
+def is_running(folder: Path) -> bool:
+    """Say whether a command in this folder still runs, perhaps from a supervisor that was killed."""
+    return bool(processes.family(TAG, _tag(folder, services=False)))
+
+
 def has_services(folder: Path) -> bool:
     return bool(processes.family(TAG, _tag(folder, services=True)) or processes.hidden_orphans(folder))
 

@@ -19,7 +19,7 @@ BEADS_PARTS = {"design": "Design", "acceptance_criteria": "Success", "notes": "N
 
 def read(text: str, name: str) -> Reading:
     entries = []
-    for entry in _json_objects(text, name):
+    for entry in objects(text, name):
         entries.append(entry)
         require_few_enough(len(entries), name)
     items, notes = _from_json(entries, name)
@@ -27,7 +27,7 @@ def read(text: str, name: str) -> Reading:
     return Reading(PlanFormat.EXPORT if is_export else PlanFormat.BEADS, items, notes)
 
 
-def _json_objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object with its line number. They may be one to a line, or in an array as `--json` prints them."""
     between = re.compile(r"[\s,\[\]]*")
     decoder = json.JSONDecoder()

@@ -17,6 +17,7 @@ from supervisor.loop.recovery import Recovery
 from supervisor.loop.row_audits import RowAudits
 from supervisor.loop.row_dispatch import RowDispatch
 from supervisor.loop.snapshot import Pass
+from supervisor.loop.sources import Sources
 from supervisor.loop.tidying import Tidying
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
@@ -58,6 +59,7 @@ class RigSweep:
         self.missions = Missions(workers)
         self.landings = Landings(workers)
         self.plan_ticks = PlanTicks(workers)
+        self.sources = Sources(workers, self.landings.pulls.accounts)
         self.tidying = Tidying(workers)
         self.circles = other_rigs.Circles()
 
@@ -117,6 +119,8 @@ class RigSweep:
             self.landings.sweep(context, rig, rows, this_pass.busy)
         with steps.run("looking for boxes to tick"):
             self.plan_ticks.sweep(context, rig, rows, this_pass.busy)
+        with steps.run("following its sources"):
+            self.sources.sweep(context, rig, this_pass.busy)
         with steps.run("calling a witness"):
             if is_working and rig.rules.witness.on:
                 witness.file_due_rows(context.store, rig, rows)

@@ -28,6 +28,10 @@ class AskKind(StrEnum):
     RED = "red"  # It fails the check, and the row that was to fix it has ended.
     UNTESTED = "untested"  # There is no check.
 
+    # These are about an item of a source.
+    OUTSIDER = "outsider"  # Its text is from outside the project, and no row has it yet.
+    REPORT = "report"  # It is not known whether the source was told that its row has landed.
+
     # These stand for as long as their cause does.
     DAY_BUDGET = "day_budget"  # The team has used up the day's budget.
     FRUITLESS = "fruitless"  # The team has taken many turns and finished no row.
@@ -136,7 +140,9 @@ def _traits_of(kind: AskKind) -> Traits:
             return Traits(Takes.OPTION, (Option.CONTINUE, Option.NO), is_delegable=True)
         case AskKind.ROUNDS:
             return Traits(Takes.WORDS, is_delegable=True)
-        case AskKind.APPROVAL:
+        case AskKind.REPORT:
+            return Traits(Takes.OPTION, (Option.RETRY, Option.NO))
+        case AskKind.APPROVAL | AskKind.OUTSIDER:
             return Traits(Takes.OPTION, (Option.APPROVE, Option.REJECT))
         case AskKind.FAULT:
             return Traits(Takes.OPTION)  # One that blocks a row is raised with `retry` and `restart`.

@@ -18,6 +18,7 @@ class PlanFormat(StrEnum):
     TABLE = "table"
     BEADS = "Beads"
     EXPORT = "rig export"
+    SOURCE = "source"  # One of the team file's `sources`.
 
 
 class TaskMark(NamedTuple):

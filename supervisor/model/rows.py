@@ -73,6 +73,7 @@ class HoldCause(StrEnum):
 
     UNTESTED = "untested"  # There is no check, and the user will not have rows land without one.
     STRANGER = "stranger"  # Somebody who is no collaborator has pushed to its pull request.
+    UNLISTED = "unlisted"  # Its source's command no longer lists its item, and has not said why.
     FLOOD = "flood"  # A seat has filed too many rows.
 
 

@@ -93,6 +93,20 @@ class Notify(NamedTuple):
     answers: bool = False  # An ask that goes to ntfy has buttons, and a tap on one answers it.
 
 
+class WorkSource(NamedTuple):
+    """Where rows come from by themselves: a label on the forge, or else a command."""
+
+    name: str
+    every: float
+    label: str = ""
+    command: str = ""
+    report: str = ""  # The command that is told of each landing.
+    secrets: tuple[str, ...] = ()
+    trusted: bool = False  # For the items that do not say.
+    flow: str = ""
+    priority: str = ""
+
+
 class RigSettings(NamedTuple):
     """A team file's settings as they stood at `rig up`, so that no branch can change the rules that judge it."""
 
@@ -151,6 +165,7 @@ class RigSettings(NamedTuple):
     culture: str = ""
     room_turns: int = 8
     notify: Notify = Notify()
+    sources: tuple[WorkSource, ...] = ()
 
     def onto(self, base: str) -> str:
         """Name the branch that a row is cut from and lands on, as one would type it."""

@@ -26,7 +26,17 @@ def _log_and_relaunch(session: Session, name: str, what: str) -> ChangedSecretVi
             session.store.log(f"secret.{what}", seat, session.actor, name=name)
             if seat.launch:
                 session.store.seats.update(seat, relaunch=seat.relaunch or LaunchCause.CHANGED)
-    return {"name": name, "seats": [seat.name for seat in seats], "other_hosts": _other_hosts(session, name)}
+    return _users_of(session, name)
+
+
+def _users_of(session: Session, name: str) -> ChangedSecretView:
+    sources = [source for rig in session.store.rigs.all() for source in rig.rules.sources]
+    return {
+        "name": name,
+        "seats": [seat.name for seat in _seats_with(session, name)],
+        "other_hosts": _other_hosts(session, name),
+        "sources": [source.name for source in sources if name in source.secrets],
+    }
 
 
 def _other_hosts(session: Session, name: str) -> list[str]:
@@ -54,11 +64,7 @@ def put(session: Session, name: str, value: str) -> ChangedSecretView:
         raise BadInput(f"A secret is text of {limits}; a shorter one could not be masked. Nothing was stored.")
     old = secrets.read(session.home.secrets).get(name)
     if old == value:
-        return {
-            "name": name,
-            "seats": [seat.name for seat in _seats_with(session, name)],
-            "other_hosts": _other_hosts(session, name),
-        }
+        return _users_of(session, name)
     if old:
         _scrub_transcripts(session, old)
     files.write(session.home.secrets / name, value)

@@ -28,7 +28,9 @@ UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 def of_rules(rules: RigSettings) -> set[str]:
     """Return the credentials in a rig's settings."""
-    commands = (rules.check, rules.hidden_check, rules.setup, rules.teardown, rules.witness.url, rules.decider.url)
+    commands = [rules.check, rules.hidden_check, rules.setup, rules.teardown, rules.witness.url, rules.decider.url]
+    for source in rules.sources:
+        commands += [source.command, source.report]
     secrets = {*_in_settings(rules.vars), *_in_words(rules.decider.command)}
     return _without_placeholders(secrets.union(*(_in_text(command) for command in commands if command)))
 

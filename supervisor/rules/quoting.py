@@ -36,6 +36,11 @@ def visible(markdown: str) -> str:
     return re.sub(code_or_comment, r"\1", clean(markdown))
 
 
+def without_unseen(text: str) -> str:
+    """Remove the characters that a model reads but that a person does not see, or that reorder what they see."""
+    return re.sub("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e01ef]", "", text)
+
+
 def quoted(text: str, limit: int = MOST_QUOTED) -> str:
     """Return a text as a Markdown quotation."""
     text = clean(text).strip()

@@ -27,6 +27,7 @@ DESCRIPTIONS = {
     "Team.witness": "A temporary seat that uses what a mission has built",
     "Team.decider": "A model that can hold a merge",
     "Team.notify": "Where to tell you of asks, failures, budgets, quotas and the day",
+    "Team.sources": "Labels on the forge, and commands, from which rows come by themselves",
     "Team.heavy": "Slots for heavy jobs",
     "Team.culture_file": "A file that every agent is given",
     "Team.defaults": "Member keys for every member",
@@ -34,6 +35,10 @@ DESCRIPTIONS = {
     "Team.pods": "Groups of seats",
     "Team.runtimes": "Other agent CLIs",
     "Notify.answers": "Let a tap on a button of an ntfy notification answer an ask",
+    "Source.label": "Each open issue with this label becomes a row",
+    "Source.command": "A shell command that prints items as JSON",
+    "Source.report": "A shell command that is run once for each item whose row lands",
+    "Source.trusted": "The command's items need no approval, unless one says so",
     "Land.via": "Merge here, or through pull requests",
     "Land.server": "The address of Gitea or Forgejo, if the remote's URL does not tell it",
     "Land.auto_merge": "Merge a pull request that has passed, rather than wait for you to",
@@ -109,7 +114,7 @@ class _Export(GenerateJsonSchema):
         if convert in WRITTEN_AS:
             return dict(WRITTEN_AS[convert])
         full_form = super().function_before_schema(schema)
-        if convert is values.as_list:
+        if convert in (values.as_list, values.one_or_more):
             return _any_of(full_form, full_form["items"])
         if convert is values.flow:
             return _any_of(full_form, self.resolve_ref_schema(full_form)["properties"]["stages"])

@@ -1,5 +1,6 @@
 """The keys of a team file and of a flow."""
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
@@ -28,6 +29,7 @@ from supervisor.spec.values import (
 
 MAX_SEATS = 1000
 MAX_STAGES = 32
+MAX_SOURCES = 20
 
 
 class Section(BaseModel):
@@ -225,6 +227,40 @@ class Notify(Section):
     answers: Annotated[bool, Folded] = False
 
 
+class Source(Section):
+    name: Keyword | None = None
+    label: Annotated[Text, AfterValidator(values.single_spaced), Field(max_length=100)] = ""
+    command: Annotated[Text, AfterValidator(str.strip)] = ""
+    report: Annotated[Text, AfterValidator(str.strip)] = ""
+    secrets: Annotated[list[Annotated[str, AfterValidator(values.variable)]], BeforeValidator(values.as_list)] = []
+    trusted: Annotated[bool, Folded] = False
+    every: Duration = Field(default=120, ge=1)
+    flow: Keyword | None = None
+    priority: Annotated[Literal["routine", "urgent", "critical"], Folded] | None = None
+
+    @model_validator(mode="after")
+    def one_way(self) -> "Source":
+        if bool(self.label) == bool(self.command):
+            raise ValueError("give a source a label or a command, but not both")
+        if self.label and (self.report or self.secrets or self.trusted):
+            raise ValueError("report, secrets and trusted are for a command. With a label, the forge does all that")
+        if self.command and not self.name:
+            raise ValueError("a command needs a name, such as `name: linear`. Its rows' keys begin with that")
+        return self
+
+    @property
+    def known_as(self) -> str:
+        return self.name or re.sub(r"\W+", "-", self.label.lower()).strip("-") or "label"
+
+
+def _named_apart(sources: list[Source]) -> list[Source]:
+    names = [source.known_as for source in sources]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two sources are called {name}. Give one another name")
+    return sources
+
+
 class Team(Section):
     name: Name | None = None
     summary: Text | None = None
@@ -238,6 +274,9 @@ class Team(Section):
     queue: Queue = Queue()
     room: Room = Room()
     land: Land = Land()
+    sources: Annotated[
+        list[Source], BeforeValidator(values.one_or_more), Field(max_length=MAX_SOURCES), AfterValidator(_named_apart)
+    ] = []
     heavy: Annotated[Heavy, BeforeValidator(values.heavy)] = Heavy()
     witness: Annotated[Witness | None, BeforeValidator(values.witness)] = None
     decider: Annotated[Decider | None, BeforeValidator(values.decider)] = None

@@ -79,6 +79,15 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def single_spaced(value: str) -> str:
+    return " ".join(value.split())
+
+
+def one_or_more(value: Any) -> Any:
+    """Expand a list of sections that is given as its only one."""
+    return [value] if isinstance(value, dict) else value
+
+
 def as_words(value: Any) -> Any:
     return shlex.split(value) if isinstance(value, str) else value
 

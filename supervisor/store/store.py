@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from supervisor.store.tables.hosts import Files, Hosts, RemoteScreens
     from supervisor.store.tables.missions import MissionBranches, PlanDocuments, Plans
     from supervisor.store.tables.rooms import Posts, Rooms
+    from supervisor.store.tables.sources import SourceItems
 
 
 class Store:
@@ -111,6 +112,12 @@ class Store:
         return MissionBranches(self.database)
 
     @cached_property
+    def source_items(self) -> "SourceItems":
+        from supervisor.store.tables.sources import SourceItems
+
+        return SourceItems(self.database)
+
+    @cached_property
     def hosts(self) -> "Hosts":
         from supervisor.store.tables.hosts import Hosts
 
@@ -157,6 +164,7 @@ class Store:
             self.files,
             self.remarks,
             self.actions,
+            self.source_items,
         ]
 
     def mask_label(self, text: str) -> str:

@@ -237,6 +237,15 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
         yield from _answering(home, env, rig)
 
 
+def sources(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
+    """Warn of the secrets that a source's command would lack."""
+    known = {*env, *secrets.read(home.secrets)}
+    for source in rig.rules.sources:
+        for name in source.secrets:
+            if name not in known:
+                yield f"The source {source.name} cannot be read until you run: rig secret set {name}"
+
+
 def _answering(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
     """Warn if `notify.answers` can have no effect, or if seats can read an address that lets them answer."""
     with_buttons = []

@@ -24,7 +24,17 @@ from supervisor.spec.schema import MAX_SEATS, Member, Team
 from supervisor.spec.values import MAX_NAME, NAME
 from supervisor.teams import rig_settings
 
-REPOSITORY_KEYS = ("trunk", "check", "check_timeout", "hidden_check", "worktree", "guard", "culture_file", "notify")
+REPOSITORY_KEYS = (
+    "trunk",
+    "check",
+    "check_timeout",
+    "hidden_check",
+    "worktree",
+    "guard",
+    "culture_file",
+    "notify",
+    "sources",
+)
 LANDING_KEYS = ("via", "server", "push", "strategy", "auto_merge", "required_bots")
 # A temporary seat takes its settings from a member of another role.
 SET_UP_LIKE = {WITNESS: "reviewer", SHEPHERD: "implementer"}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,23 @@ from supervisor.host.git import remotes
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.rigs import Source
-from supervisor.model.settings import Decider, GuardSettings, Heavy, Notify, RigSettings, Stage, Strategy, Via, Witness
+from supervisor.model.settings import (
+    Decider,
+    GuardSettings,
+    Heavy,
+    Notify,
+    RigSettings,
+    Stage,
+    Strategy,
+    Via,
+    Witness,
+    WorkSource,
+)
 from supervisor.model.text import suggest
 from supervisor.rules import scope
 from supervisor.runtimes import deciders
 from supervisor.seats import detection
-from supervisor.spec import detect, prompts
+from supervisor.spec import detect, prompts, schema
 from supervisor.spec import team as teams
 from supervisor.spec.document import read_text
 from supervisor.spec.schema import Team
@@ -60,6 +72,7 @@ def rules(team: Team, git: Git, source: Source, known_trunk: str | None = None) 
     settings["culture"] = _culture(team, git)
     own_prompts = prompts.overrides(git.path)
     flows = _flows(team, prompts.roles(own_prompts))
+    settings["sources"] = tuple(_work_source(given, team, git, flows) for given in team.sources)
     return RigSettings(**settings, flows=flows, prompts=own_prompts, vars={**team.vars, **source.vars}), detected
 
 
@@ -129,6 +142,25 @@ def _flows(team: Team, roles: list[str]) -> dict[str, tuple[Stage, ...]]:
             if stage.role and stage.role not in roles:
                 raise BadInput(f"flow {name}: {prompts.unknown_role(stage.role, roles)}")
     return flows
+
+
+def _work_source(given: schema.Source, team: Team, git: Git, flows: Collection[str]) -> WorkSource:
+    if given.flow and given.flow not in flows:
+        raise BadInput(f"sources: there is no flow {given.flow}. {suggest(given.flow, flows)}")
+    remote = team.land.push or "origin"
+    if given.label and remote not in remotes.names(git):
+        raise BadInput(f"sources: a label is watched on {remote}, which {git.path} lacks. Add it: git remote add")
+    return WorkSource(
+        name=given.known_as,
+        every=given.every,
+        label=given.label,
+        command=given.command,
+        report=given.report,
+        secrets=tuple(given.secrets),
+        trusted=given.trusted,
+        flow=given.flow or "",
+        priority=given.priority or "",
+    )
 
 
 def _hidden_paths(command: str, git: Git) -> tuple[str, ...]:

@@ -45,6 +45,7 @@ def check_team(
     warnings += preflight.decider(env, rig)
     subscribe = notifications.make_topic(session.home, env, rig.rules.notify.to)
     warnings += preflight.destinations(session.home, env, rig)
+    warnings += preflight.sources(session.home, env, rig)
     warnings += preflight.forge(session.home, env, rig, seats)
     if session.context.is_shared:
         warnings += _about_hosts(session, team)

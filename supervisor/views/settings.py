@@ -16,6 +16,7 @@ class ChangedSecretView(TypedDict):
     name: str
     seats: list[str]
     other_hosts: list[str]  # Those that run a seat with this secret. Each has secrets of its own.
+    sources: list[str]  # Those whose commands are given it.
 
 
 class SkillView(TypedDict):

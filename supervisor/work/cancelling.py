@@ -24,10 +24,12 @@ def effects_of(store: Store, rig: str, numbers: Collection[int]) -> cancelling.E
     return cancelling.effects(chosen, every_row, with_done_child)._replace(rig=rig)
 
 
-def cancel(session: Session, rig: Rig, row: Row) -> cancelling.Effects:
+def cancel(session: Session, rig: Rig, row: Row, why: str = "") -> cancelling.Effects:
     """Cancel a row and what goes with it. Call it in a transaction, so that one refusal leaves them all."""
     effects = effects_of(session.store, rig.name, [row.id])
-    _cancel_one(session, rig, row, f"cancelled by {session.actor}")
+    _cancel_one(
+        session, rig, row, f"cancelled by {session.actor}, as {why}" if why else f"cancelled by {session.actor}"
+    )
     for child in effects.children:
         reason = f"cancelled by {session.actor}, with its epic, row {row.id}"
         _cancel_one(session, rig, changeable_row(session, child.id), reason)

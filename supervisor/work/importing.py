@@ -147,7 +147,8 @@ class _Import:
             self._follow_tasks_of_begun_rows()
             self._remove_rows()
         self._link(items)
-        if result.updated or self._added:
+        # New rows that no other waits for close no circle, and a source adds its rows one at a time.
+        if result.updated or (self._added and any(item.after or item.children for item in items)):
             self._refuse_circle(name)
         caller = self._session.caller
         if caller and any(row.holds for row in limits.hold_surplus(self._store, caller, result.added)):

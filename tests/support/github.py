@@ -63,6 +63,7 @@ class GitHub:
         self.workflow_runs = {}  # By check suite.
         self.pulls = {}
         self.issues = {}
+        self.deleted_labels = set()
         self.runs = []
         self.statuses = []
         self.logs = {}
@@ -429,6 +430,12 @@ class GitHub:
             raise Refusal(422, "Review cannot be requested from pull request author.")
         self.pulls[int(number)]["requested"] += body["reviewers"]
         return {"number": int(number)}
+
+    @route("GET", "/labels/{name}")
+    def label(self, name):
+        if name in self.deleted_labels:
+            raise Refusal(404, "Not Found")
+        return {"name": name}
 
     @route("PATCH", "/issues/{issue_number}")
     def change_issue(self, number, body):

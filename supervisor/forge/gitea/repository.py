@@ -152,6 +152,13 @@ class Gitea(Forge):
             raise NotAnIssue(f"#{number} is a pull request.")
         return self._issue(entry)
 
+    @as_documented()
+    def was_unlabelled(self, number: int, label: str) -> bool:
+        """The timeline tells. An organisation's labels could be listed only with a wider token."""
+        events = [event for event in self._list(f"issues/{number}/timeline") if event["type"] == "label"]
+        own = [event for event in events if event["label"] and event["label"]["name"].casefold() == label.casefold()]
+        return bool(own)
+
     def _issue(self, entry: Json) -> Issue:
         is_migrated = bool(entry.get("original_author"))  # It is then filed under whoever moved the repository.
         return records.issue(entry, by_member=not is_migrated and self.is_collaborator(records.login(entry)))

@@ -185,6 +185,15 @@ class GitHub(Forge):
             raise NotAnIssue(f"#{number} is a pull request.")
         return self._issue(node)
 
+    def was_unlabelled(self, number: int, label: str) -> bool:
+        try:
+            self.gh.json("GET", f"{self.root}/labels/{quote(label, safe='')}")
+        except ForgeError as error:
+            if error.code == 404:
+                return False
+            raise
+        return True
+
     def _issue(self, node: Json) -> Issue:
         return records.issue(node, by_member=self.is_collaborator(records.actor(node["author"])))
 
