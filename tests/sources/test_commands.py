@@ -11,6 +11,7 @@ from supervisor.model.sources import Report
 from supervisor.ops import rows, steering, up
 from supervisor.sources import approval, commands
 from tests.sources.watching import Command, item
+from tests.support.missions import Mission
 from tests.support.world import BUILDER, REVIEWER, until
 
 pytestmark = pytest.mark.slow
@@ -152,6 +153,18 @@ def test_a_failed_report_is_repeated_and_one_that_was_cut_short_is_asked_about(d
     jira.answer("retry", "report")
     jira.poll(), jira.poll()
     assert (jira.reported(), jira.rows()) == ([f"A {world.git('rev-parse', 'main').strip()}"], [("Do A", "done")])
+
+
+def test_work_on_a_missions_branch_is_reported_when_the_branch_lands(desk, world):
+    jira = Command(desk, world)
+    till = Mission(jira.desk, "# Till\n**Autonomy:** autopilot\n- [ ] 1. Add the drawer\n")
+    jira.lists(item("A", mission="Till"))
+    till.finish(1, {"drawer": "opens\n"})
+    till.finish(2, {"bell": "rings\n"})
+    whole = till.opened("whole")
+    assert jira.reported() == []
+    till.land(whole)
+    assert jira.reported() == [f"A {world.git('rev-parse', 'main').strip()}"]
 
 
 def test_a_report_that_had_not_begun_at_a_crash_is_made(desk, world):
