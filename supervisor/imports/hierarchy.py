@@ -61,7 +61,7 @@ def _as_child(item: Item, parents: Sequence[Item], parent_of: Mapping[str, str])
         context.append(
             text if len(text) <= MOST_FROM_PARENT else f"{text[:MOST_FROM_PARENT]}\n(It goes on in its row.)"
         )
-    about = wording.section("From the plan", wording.quoted(wording.paragraphs(*context)))
+    about = wording.from_the_plan(wording.paragraphs(*context))
     fields = item.fields.copy()
     fields["body"] = wording.paragraphs(fields["body"], about)
     item = item._replace(fields=fields, after=tuple(dict.fromkeys(after)))

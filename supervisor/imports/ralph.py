@@ -50,7 +50,7 @@ def read(upload: Upload, top: Place, mission: str | None) -> Reading:
     named = branch.removeprefix("ralph/") or str(top.value.get("project") or path_of(upload).stem)
     mission = mission or wording.label(named)
     about = {field: value for field, value in top.value.items() if field not in (*LISTS, "branchName")}
-    context = wording.quoted("\n".join(f"{field}: {wording.as_text(value)}" for field, value in about.items())[:4000])
+    context = "\n".join(f"{field}: {wording.as_text(value)}" for field, value in about.items())[:4000]
     lines = json_places.Lines(text)
     ranked: list[tuple[float, Item]] = []
     used = set()
@@ -58,7 +58,7 @@ def read(upload: Upload, top: Place, mission: str | None) -> Reading:
         line = lines.of(story)
         name = mark.id if mark.id and mark.id not in used else f"story {len(ranked) + 1}"
         used.add(name)
-        fields = wording.fields_of(f"{mark.id} {story.value['title']}", _body(story.value, context if about else ""))
+        fields = wording.fields_of(f"{mark.id} {story.value['title']}", _body(story.value, context))
         fields["mission"] = mission
         state = RowState.DONE if _passes(story) else RowState.QUEUED
         item = Item(line, name, key_of("ralph", branch, *mark), fields, state=state, tasks=(mark,))
@@ -84,7 +84,7 @@ def _body(story: dict[str, Any], context: str) -> list[str]:
         wording.section("Success", wording.without_limits(wording.as_text(story.get("acceptanceCriteria")))),
         wording.section("Notes", wording.without_limits(wording.as_text(story.get("notes")))),
         wording.other_fields({field: value for field, value in story.items() if field not in TAKEN}, "Ralph"),
-        wording.section("From the plan", context),
+        wording.from_the_plan(context),
     ]
 
 

@@ -47,6 +47,10 @@ def quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.strip("\n").split("\n"))
 
 
+def from_the_plan(text: str) -> str:
+    return section(contract.FROM_THE_PLAN, quoted(text)) if text.strip() else ""
+
+
 def without_limits(text: str) -> str:
     """Quote the lines that rig would read as a scope or a budget. In another tool's plan, they are only words."""
     lines = text.split("\n")

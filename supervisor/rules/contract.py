@@ -13,6 +13,7 @@ NAME = r"(problem|success|scope|non[-_ ]?goals|constraints|validation|output|scr
 # For example: `## Success`, `## Scope: src/` or `**Problem:** it is slow`.
 HEADING = rf"(?i)#{{1,6}}\s*\**{NAME}\**\s*(?::\**\s*(.*?))?[\s#]*|\**{NAME}\**:\**\s*(.*)"
 ELSEWHERE = ""  # Stands for the name of what is under no such heading.
+FROM_THE_PLAN = "From the plan"
 BULLET = r"\s*([-*+]|\d+[.)])\s+(\[[ xX]\]\s*)?"
 # Text that says nothing, such as `TBD`, `<describe it>` or `{{ problem }}`.
 PLACEHOLDER = (
@@ -29,6 +30,11 @@ def sections(body: str) -> dict[str, str]:
 def outside_sections(body: str) -> str:
     """Return the text of a row's body that is under no contract heading."""
     return _split(body).get(ELSEWHERE, "")
+
+
+def own_text(body: str) -> str:
+    """Return a row's body without what an import has added from around its task, which other rows have too."""
+    return re.sub(rf"(?m)^## {FROM_THE_PLAN}\n(?:>.*\n?)*", "", body).strip()
 
 
 def _split(body: str) -> dict[str, str]:

@@ -100,8 +100,9 @@ def _request(row: Row, remarks: Sequence[Remark]) -> Iterator[_Passage]:
         for name, text in contract.fields(row).items()
         if name in contract.FIELDS and text != in_body.get(name)
     ]
-    if row.body:
-        yield _Passage("The row asks:", row.body)  # It may have been edited since, so it is nobody's word.
+    body = contract.own_text(row.body)
+    if body:
+        yield _Passage("The row asks:", body)  # It may have been edited since, so it is nobody's word.
     if fields:
         yield _Passage("Its contract:", "\n".join(fields))
 

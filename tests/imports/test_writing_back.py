@@ -35,6 +35,8 @@ def team(desk):
 def test_each_merge_carries_its_tick_and_builders_who_tick_neighbouring_boxes_do_not_conflict(team):
     finish(team, 1)
     assert committed(team) == on_disk(team) == ticks("T001")
+    assert "somewhere to put things" in team.row(1).body
+    assert "somewhere to put things" not in team.world.git("log", "-1", "main")
     with team.no_trains():
         team.build(2, {"drawer.txt": "1\n", TASKS: ticks("T001", "T002", "T004")})
         team.approve(2)

@@ -89,7 +89,7 @@ def test_approving_takes_the_plan_written_last_and_says_what_is_unsettled(world)
     world.rig("pause")
     shown = world.rig("plan", "approve", "--yes").stdout
     assert all(text in shown for text in ("shop-plan-2/implementation-plan.md", "have not been answered"))
-    assert "keep what they were given" in world.rig("plan", "approve", "--dry-run").stdout
+    assert "on the board already" in world.rig("plan", "approve", "--dry-run").stdout
 
 
 def test_a_planners_stray_change_is_salvaged_so_that_it_reads_the_latest_trunk(world):

@@ -57,7 +57,7 @@ class Context:
         for task in tasks:
             parts += [self._section_text(section) for section in task.section.lineage() if section not in self._outer]
         text = wording.paragraphs(*dict.fromkeys(parts), self._of_plan)
-        return wording.section("From the plan", wording.quoted(text)) if text else ""
+        return wording.from_the_plan(text)
 
     def _is_whole_plan(self, section: Section) -> bool:
         """Say whether this is the file itself, or its title."""

@@ -13,6 +13,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Fault, MissionPart, Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import counted, excerpt, iso, listed
+from supervisor.rules import contract
 from supervisor.rules.transitions import Move
 from supervisor.views.summary import cost
 from supervisor.views.summary.cost import CostView
@@ -117,7 +118,7 @@ def _request(history: History) -> str:
     said = [remark.text for remark in history.requests if remark.text]
     if said and row.created_by != HUMAN:
         return said[-1]
-    body = re.sub(r"(?m)^#{1,6} +(.*?):? *$", r"\1:", row.body[: 4 * MOST_WORDS])
+    body = re.sub(r"(?m)^#{1,6} +(.*?):? *$", r"\1:", contract.own_text(row.body)[: 4 * MOST_WORDS])
     options = [row.contract[name] for name in ("problem", "success") if row.contract.get(name)]
     return " ".join([*options, body])
 
