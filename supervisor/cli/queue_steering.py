@@ -145,6 +145,8 @@ def cancel(
     else:
         row = call(rows.cancel, number)
         kept = f" Its commits stay on {row['branch']}." if row["branch"] else ""
+        if row["pull"]:  # Its reason says what becomes of that.
+            kept += f"\nIt was {row['reason']}: {row['pull']}"
         output.report(row, as_json, f"Row {number} is cancelled.{kept}")
     if preview["effects"] and not is_asked:
         output.note("\n".join(preview["effects"]))

@@ -31,6 +31,8 @@ def _payload_of(body: bytes) -> dict[str, Any]:
 
 def _accept(request: Request, body: bytes, secret: str, signature: str) -> deliveries.Outcome:
     if not same(signature, f"sha256={hmac.new(secret.encode(errors='surrogateescape'), body, 'sha256').hexdigest()}"):
+        if "x-gitea-event" in request.headers and body.startswith(b"payload="):  # It signs only what is in the form.
+            raise HTTPException(401, "Gitea does not sign a form. Set the webhook's content type to application/json.")
         raise HTTPException(401, "The signature is wrong. Give the webhook the secret that is in RIG_WEBHOOK_SECRET.")
     kind = request.headers.get("x-github-event")
     if not kind:

@@ -122,6 +122,18 @@ def test_the_people_of_an_organisation_are_heard_and_a_reservation_outlasts_its_
 
 
 @pytest.mark.slow
+def test_a_review_that_the_protection_waits_for_is_waited_for(desk, on_gitea):
+    on_gitea.protect("tests", block_on_official_review_requests=True)
+    team = Team(desk, via="gitea", auto_merge=True)
+    head = team.opened().head
+    on_gitea.api("POST", "pulls/1/requested_reviewers", {"reviewers": [on_gitea.maintainer]})
+    on_gitea.status(head, "tests", "success")
+    look_until(team, 1, "protection wants more")
+    on_gitea.review(1, on_gitea.maintainer, "APPROVED")
+    look_until(team, 1, "was merged")
+
+
+@pytest.mark.slow
 def test_doctor_warns_of_what_will_stop_only_some_rows(world, desk, on_gitea):
     def found():
         return " ".join(world.rig("doctor", status=None).stdout.split())
@@ -217,6 +229,7 @@ def test_what_would_fail_at_the_last_step_is_refused_at_up(world, on_gitea):
 
 @pytest.mark.slow
 def test_the_token_reaches_no_seat_and_no_file_but_its_own(world, on_gitea):
+    assert "secrets: [" not in world.rig("secret", "set", on_gitea.gitea.secret, input=on_gitea.token).stdout
     world.env["GITEA_TOKEN"] = "the-users-own-for-tea"
     builder, _ = world.up(BUILDER, REVIEWER, land={"via": "gitea"})
     assert [name for name in builder.env if "GITEA" in name] == []

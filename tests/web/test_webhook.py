@@ -70,6 +70,9 @@ def test_giteas_names_for_a_review_are_understood(desk, world):
     with Served(world, webhook_secret=SECRET) as server:
         for kind in ("pull_request_approved", "pull_request_rejected", "pull_request_comment"):
             deliver(server, kind, {"pull_request": PULL})
+        headers = {"X-Gitea-Event": "push", "X-Hub-Signature-256": "sha256=0"}
+        refusal = server.post("/webhook", b"payload=%7B%7D", headers=headers, token=False)
+        assert (refusal.status, "application/json" in str(refusal.json)) == (401, True)
     events = team.store.events.since(0, 100, types=["github.pull_request_review"])
     assert [event.data["numbers"] for event in events] == [[7]] * 3
 

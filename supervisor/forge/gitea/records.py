@@ -39,7 +39,8 @@ def _labels(entry: Json) -> tuple[str, ...]:
     return tuple(label["name"] for label in entry["labels"] or ())
 
 
-def pull_request(pull: Json, reviews: Sequence[Json], needed_approvals: int) -> PullRequest:
+def pull_request(pull: Json, reviews: Sequence[Json], rule: Json) -> PullRequest:
+    """`rule` is as much of the base's protection as our login is shown."""
     source = (pull["head"]["repo"] or {}).get("full_name", "")
     # `requested_reviewers` also has those who have answered.
     latest = {login(review): review["state"] for review in reviews if review["user"]}
@@ -54,7 +55,7 @@ def pull_request(pull: Json, reviews: Sequence[Json], needed_approvals: int) -> 
         head=pull["head"]["sha"],
         branch=pull["head"]["ref"],
         fork=None if source == pull["base"]["repo"]["full_name"] else source,
-        mergeable=_mergeable(pull, reviews, needed_approvals),
+        mergeable=_mergeable(pull, reviews, rule),
         requested=tuple(user for user, state in latest.items() if state == "REQUEST_REVIEW"),
         merged_as=pull["merge_commit_sha"],
         merged_by=login(pull, "merged_by"),
@@ -62,15 +63,22 @@ def pull_request(pull: Json, reviews: Sequence[Json], needed_approvals: int) -> 
     )
 
 
-def _mergeable(pull: Json, reviews: Sequence[Json], needed_approvals: int) -> Mergeable:
+def _mergeable(pull: Json, reviews: Sequence[Json], rule: Json) -> Mergeable:
     """Gitea's own `mergeable` says nothing of protection."""
     if pull.get("draft"):
         return Mergeable.DRAFT
     if not pull["mergeable"]:
         return Mergeable.DOUBTFUL
     counting = [review for review in reviews if review["official"] and not review["dismissed"]]
-    approvals = sum(review["state"] == "APPROVED" for review in counting)
-    return Mergeable.CLEAN if approvals >= needed_approvals else Mergeable.BLOCKED
+    if rule.get("ignore_stale_approvals"):
+        counting = [review for review in counting if not (review["stale"] and review["state"] == "APPROVED")]
+    states = [review["state"] for review in counting]
+    is_blocked = (
+        states.count("APPROVED") < rule.get("required_approvals", 0)
+        or (rule.get("block_on_official_review_requests") and "REQUEST_REVIEW" in states)
+        or (rule.get("block_on_rejected_reviews") and "REQUEST_CHANGES" in states)
+    )
+    return Mergeable.BLOCKED if is_blocked else Mergeable.CLEAN
 
 
 def issue(entry: Json, *, by_member: bool) -> Issue:

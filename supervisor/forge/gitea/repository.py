@@ -85,15 +85,15 @@ class Gitea(Forge):
     @as_documented()
     def policy(self, base: str) -> Policy:
         methods = tuple(method for method, key in METHODS.items() if self._settings[key])
-        branch = self._branch(base)
-        rule = self._protection(base) if branch["protected"] else {}
-        needs_signatures = bool(rule.get("require_signed_commits"))
-        return Policy(methods, may_merge=branch["user_can_merge"], needs_signatures=needs_signatures)
+        needs_signatures = bool(self._protection(base).get("require_signed_commits"))
+        return Policy(methods, may_merge=self._branch(base)["user_can_merge"], needs_signatures=needs_signatures)
 
     def _protection(self, base: str) -> Any:
-        """Return the branch's whole rule, which only an admin is shown."""
-        name = self._branch(base)["effective_branch_protection_name"]
-        return (name and self._if_shown(f"branch_protections/{quote(name, safe='')}")) or {}
+        """Return the branch's rule. Only an admin is shown all of it, and the branch has some under the same keys."""
+        branch = self._branch(base)
+        name = branch["effective_branch_protection_name"]
+        rule = self._if_shown(f"branch_protections/{quote(name, safe='')}") if name else None
+        return rule or branch
 
     @as_documented()
     def warnings(self, base: str) -> list[str]:
@@ -179,9 +179,9 @@ class Gitea(Forge):
 
     def _pull(self, entry: Json) -> PullRequest:
         if entry["state"] != "open":
-            return records.pull_request(entry, (), 0)
+            return records.pull_request(entry, (), {})
         reviews = self._list(f"pulls/{entry['number']}/reviews")
-        return records.pull_request(entry, reviews, self._branch(entry["base"]["ref"])["required_approvals"])
+        return records.pull_request(entry, reviews, self._protection(entry["base"]["ref"]))
 
     @as_documented()
     def pull_from(self, branch: str, base: str) -> PullRequest | None:
@@ -238,6 +238,8 @@ class Gitea(Forge):
             for words, mergeable in PASSING_REFUSALS.items():
                 if error.code in (405, 409) and words in str(error).lower():
                     raise NotMerged(str(error), mergeable) from None
+            if error.code == 405:
+                raise ForgeError(f"Pull request #{number} may not be merged yet. {error}", error.code) from None
             raise
 
     @as_documented()
