@@ -35,10 +35,9 @@ def examine(home: Home, env: Mapping[str, str], rig: Rig) -> list[str]:
         return [*_about_merging(forge, rig), *forge.warnings(rig.rules.trunk), *_about_remote(forge, env, rig)]
     except ForgeError as error:
         if error.code == 404:
-            problem = (
-                f"{forge.via.label} has no {forge.name} with a branch {rig.rules.trunk}, or hides it from this login"
-            )
-            raise RigError(f"{problem}. Check the remote and the login, and push the trunk") from None
+            missing = f"{forge.address.server} has no {forge.name} with a branch {rig.rules.trunk}"
+            advice = "Check the remote and the login, and push the trunk"
+            raise RigError(f"{missing}, or hides it from this login. {advice}") from None
         if error.is_refusal:
             raise RigError(str(error)) from None
         return [f"Rows will wait at land until this is fixed: {error}"]

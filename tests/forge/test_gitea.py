@@ -225,6 +225,8 @@ def test_what_would_fail_at_the_last_step_is_refused_at_up(world, on_gitea):
     assert "rig/qa, which the team's flow never sets" in refusal(gitea.token(on_gitea.maintainer))
     on_gitea.api("PATCH", "", {"has_pull_requests": False})
     assert "turned off" in refusal()
+    on_gitea.api("DELETE", "")
+    assert f"{gitea.url} has no {on_gitea.name}" in refusal()
 
 
 @pytest.mark.slow
