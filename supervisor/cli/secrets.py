@@ -9,6 +9,7 @@ from supervisor.cli.transport import call
 from supervisor.model.errors import BadInput
 from supervisor.model.text import listed
 from supervisor.ops import secrets as operations
+from supervisor.rules import forge_tokens
 from supervisor.views.settings import SecretView
 
 
@@ -43,7 +44,9 @@ def put(name: str, stray: tuple[str, ...], value_file: str, as_json: bool) -> No
         sentences.append(f"The source {listed(stored['sources'])} will have it.")
     if stored["other_hosts"]:
         sentences.append(f"Set it on {listed(stored['other_hosts'])} too.")
-    if not (stored["seats"] or stored["sources"] or stored["other_hosts"]):
+    if name.startswith(forge_tokens.PREFIX):
+        sentences.append("rig logs in to that server with it, and gives it to no seat.")
+    elif not (stored["seats"] or stored["sources"] or stored["other_hosts"]):
         sentences.append(
             f"No seat has it yet. In the team file, give a member, a role or a source `secrets: [{name}]`, then: rig up"
         )

@@ -231,7 +231,7 @@ def test_what_would_fail_at_the_last_step_is_refused_at_up(world, on_gitea):
 
 @pytest.mark.slow
 def test_the_token_reaches_no_seat_and_no_file_but_its_own(world, on_gitea):
-    assert "secrets: [" not in world.rig("secret", "set", on_gitea.gitea.secret, input=on_gitea.token).stdout
+    assert "gives it to no seat" in world.rig("secret", "set", on_gitea.gitea.secret, input=on_gitea.token).stdout
     world.env["GITEA_TOKEN"] = "the-users-own-for-tea"
     builder, _ = world.up(BUILDER, REVIEWER, land={"via": "gitea"})
     assert [name for name in builder.env if "GITEA" in name] == []
