@@ -26,7 +26,7 @@ class WaitView(TypedDict):
     state: str
     stage: str
     reason: str
-    cause: str | None  # The first line of the ask that it is blocked on.
+    cause: str | None  # The first line of the ask that it, or its owner, waits for.
     waits_for: list[int]
     asks: list[int]
 
@@ -60,6 +60,13 @@ def why_view(session: Session, row: Row) -> WhyView:
             awaited += chain[number]["waits_for"]
     del chain[row.id]
     return {**first, "chain": list(chain.values()), "seats": explainer.candidates(row)}
+
+
+def _is_awaited(ask: Ask, row: Row) -> bool:
+    """Say whether a row is blocked on an ask, or its owner waits for the answer."""
+    if row.owner and ask.kind.traits.seat_waits:
+        return (ask.row_id, ask.seat) == (row.id, row.owner)
+    return ask.id == row.blocked.on_ask
 
 
 def _why_stopped(session: Session, rig: Rig) -> str:
@@ -107,7 +114,7 @@ class _Explainer:
         waits_for = decision.waits_for if decision else ()
         if not waits_for and not row.finished and not row.owner:
             waits_for = tuple(self.planner.awaited(row))
-        awaited = next((ask for ask in self.asks if ask.id == row.blocked.on_ask), None)
+        awaited = next((ask for ask in self.asks if _is_awaited(ask, row)), None)
         return {
             "id": row.id,
             "rig": row.rig,

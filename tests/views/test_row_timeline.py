@@ -103,3 +103,13 @@ def test_a_shared_pause_is_the_cause_for_every_row_down_the_chain(desk):
     assert (first["id"], first["asks"], first["cause"]) == (paused, [ask.id], ask.text)
     asks.answer(team.human, ask.id, "continue")
     assert_in_order(told(team, paused), "rig asked for a decision (pause): Phase one", "human answered: continue")
+
+
+def test_a_row_whose_owner_has_asked_a_question_waits_for_that(desk):
+    team = desk()
+    number = team.create()
+    owner = team.held(number)
+    asks.ask(owner, "Oak or pine?", assumption="Oak")
+    assert steering.why(team.human, number)["cause"] is None
+    asks.ask(owner, "Which currency?")
+    assert steering.why(team.human, number)["cause"] == "Which currency?"
