@@ -116,9 +116,7 @@ def reject(number: int | None, reason: str, summary: str, rig: str | None, as_js
 
 @click.command()
 @own_row
-@click.option(
-    "--on", type=click.IntRange(0, 1 << 62), metavar="ROW", help="Until another row, of any rig, is finished."
-)
+@click.option("--on", type=options.NUMBER, metavar="ROW", help="Until another row, of any rig, is finished.")
 @click.option("--until", metavar="TIME", help="Until a time, or for a duration.")
 @options.text("ask", "Until the user answers this.")
 @options.rig

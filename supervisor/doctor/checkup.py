@@ -25,6 +25,7 @@ from supervisor.runtimes.results import Health
 from supervisor.seats import environment
 from supervisor.session import Session, calling_seat
 from supervisor.spec import team
+from supervisor.teams import preflight
 from supervisor.work import buttons, notifications
 
 OLDEST = {"tmux": (3, 2), "git": (2, 30)}
@@ -45,6 +46,7 @@ def examine(home: Home, folder: Path | None, *, canaries: bool, notify: bool) ->
         findings += guard_check.prove(context, send=canaries and not caller)
         if not caller:
             findings += _forges(context)
+            findings += _sources(context)
         if notify:
             findings += _send_test_notifications(Session(context, caller, folder))
         else:
@@ -168,6 +170,13 @@ def _forges(context: Context) -> Iterator[Finding]:
             yield Finding("forge", Status.WARNING, f"{rig.name}: {warning}")
         if not warnings:
             yield Finding("forge", Status.OK, f"{rig.name} can land pull requests on {rig.rules.via.label}")
+
+
+def _sources(context: Context) -> Iterator[Finding]:
+    for rig in context.store.rigs.all(RigKind.TEAM):
+        if rig.rules.sources and rig.state != RigState.DOWN and context.has_clone(rig):
+            for warning in preflight.sources(context.home, context.env(rig.name), rig):
+                yield Finding("sources", Status.WARNING, f"{rig.name}: {warning}")
 
 
 def _delayed_notifications(context: Context) -> Iterator[Finding]:

@@ -113,6 +113,7 @@ class Forge(ABC):
         self.address = address
         self.account = account
         self.name = address.name  # As the remote has it, which is the old name after a rename.
+        self._former_names: dict[str, bool] = {}
 
     @abstractmethod
     def forget(self) -> None:
@@ -123,6 +124,23 @@ class Forge(ABC):
     @abstractmethod
     def current_name(self) -> str:
         """Return `owner/name` as it is now."""
+
+    @abstractmethod
+    def name_now(self, name: str) -> str:
+        """Return the present name of the repository that has or had this one. Code 404 says that there is none."""
+
+    def is_known_as(self, name: str) -> bool:
+        """Say whether a name in lower case leads to this repository, as its old one does after a rename."""
+        if name in (self.name.lower(), self.current_name().lower()):
+            return True
+        if name not in self._former_names:
+            try:
+                self._former_names[name] = self.name_now(name) == self.current_name()
+            except ForgeError as error:
+                if not error.is_refusal:
+                    raise
+                self._former_names[name] = False
+        return self._former_names[name]
 
     @abstractmethod
     def require_usable(self, base: str, *, to_merge: bool) -> None:
@@ -177,14 +195,21 @@ class Forge(ABC):
     def was_unlabelled(self, number: int, label: str) -> bool:
         """Say, of an issue that lacks a label, whether that was taken off it, and not itself renamed or deleted."""
 
+    @abstractmethod
+    def labels(self) -> list[str]:
+        """Name the repository's own labels."""
+
+    def issue_prefix(self) -> str:
+        return f"{self.via}:{self.current_name().lower()}#"
+
     def issue_key(self, number: int) -> str:
         """Return the key for a row that is made from an issue. The pull request of such a row closes the issue."""
-        return f"{self.via}:{self.name.lower()}#{number}"
+        return f"{self.issue_prefix()}{number}"
 
     def issue_of(self, key: str | None) -> int | None:
         """Return the number of the issue that a row's key names, if it is one of this repository."""
-        match = re.fullmatch(rf"{self.via}:(.+)#(\d+)", key or "")
-        if match and match[1] in (self.name.lower(), self.current_name().lower()):
+        match = re.fullmatch(rf"{self.via}:([\w.-]+/[\w.-]+)#(\d+)", key or "", re.ASCII)
+        if match and self.is_known_as(match[1]):
             return int(match[2])
         return None
 

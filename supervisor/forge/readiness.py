@@ -12,6 +12,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.forge import MergeMethod, Policy
 from supervisor.model.rigs import Rig
 from supervisor.model.settings import RigSettings, Via
+from supervisor.model.text import suggest
 from supervisor.rules import pull_requests
 from supervisor.work.transitions import usual_flow
 
@@ -41,6 +42,23 @@ def examine(home: Home, env: Mapping[str, str], rig: Rig) -> list[str]:
         if error.is_refusal:
             raise RigError(str(error)) from None
         return [f"Rows will wait at land until this is fixed: {error}"]
+
+
+def about_labels(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
+    """Warn of each source whose label the forge does not have, since that looks just like having no work."""
+    sources = [source for source in rig.rules.sources if source.label]
+    if not sources:
+        return
+    try:
+        forge = connect(home, env, rig)
+        known = {" ".join(label.split()).casefold() for label in forge.labels()}
+        for source in sources:
+            # On Gitea an issue may have a label of the organisation's, which the repository does not list.
+            if source.label.casefold() not in known and not forge.issues(source.label):
+                problem = f"No label {source.label} was found in {forge.current_name()}, so its source lists nothing"
+                yield f"{problem}. {suggest(source.label, known)} Make the label, or correct `sources`."
+    except RigError as error:
+        yield f"No issue becomes a row until this is fixed: {error}"
 
 
 def _about_merging(forge: Forge, rig: Rig) -> Iterator[str]:

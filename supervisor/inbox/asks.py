@@ -17,7 +17,7 @@ def raise_ask(store: Store, ask: Ask, actor: str = SUPERVISOR) -> Ask:
     options = ask.options or ask.kind.traits.options
     with store.transaction():
         ask = store.asks.add(ask._replace(created_at=time.time(), options=options))
-        store.log("ask.raised", ask, actor, ask=ask.id, kind=ask.kind, text=ask.text[:200])
+        store.log("ask.raised", ask, actor, ask=ask.id, kind=ask.kind, text=ask.for_seats().text[:200])
     return ask
 
 

@@ -38,6 +38,13 @@ class Ask(NamedTuple):
     files: tuple[str, ...] = ()  # Those attached to the answer.
     closed_at: float | None = None
 
+    def for_seats(self) -> "Ask":
+        """Return it as an agent may read it. Text from outside the project begins on the second line."""
+        if self.kind != AskKind.OUTSIDER:
+            return self
+        first_line = self.text.partition("\n")[0]
+        return self._replace(text=f"{first_line} (only the user is shown it)")
+
     @property
     def is_answerable(self) -> bool:
         return self.state == AskState.OPEN and self.kind.traits.takes != Takes.NOTHING

@@ -70,7 +70,7 @@ class Issue(NamedTuple):
     state: IssueState
     reason: CloseReason | None  # Why it is closed. Gitea does not tell.
     updated_at: str  # A comment or a label moves this too.
-    editor: str | None  # Who last changed its title or its body. None if nobody has, and always on Gitea.
+    editors: tuple[str, ...]  # Who last changed its title, and who its body, if anybody. Always empty on Gitea.
     labels: tuple[str, ...]
 
 

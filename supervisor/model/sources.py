@@ -72,6 +72,13 @@ class SourceItem(NamedTuple):
     report: Report = Report.OWED
 
     @property
+    def may_be_taken(self) -> bool:
+        """Whether a row may have its latest text. What the user has rejected stays so, whoever is trusted later."""
+        if self.verdict == Verdict.NONE:
+            return self.is_trusted
+        return self.verdict == Verdict.APPROVED
+
+    @property
     def actor(self) -> str:
         return actor_of(self.source)
 
@@ -82,6 +89,7 @@ def actor_of(source: str) -> str:
 
 class SourceItemChanges(TypedDict, total=False):
     source: str
+    key: str
     wish: Wish
     digest: str
     is_trusted: bool

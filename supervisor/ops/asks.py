@@ -88,12 +88,16 @@ def list_asks(
     """List the open asks, or closed ones too. Without `since`, no open ask is left out, whatever the limit."""
     table = session.store.asks
     name = session.rig(rig).name if rig else None
+
+    def view(ask: Ask) -> AskView:
+        return ask_view(ask.for_seats() if session.caller else ask)
+
     if since is not None:
         states = [] if everything else [AskState.OPEN]
-        return page_of(table.after(since, limit + 1, states, rig=name), limit, ask_view, latest=False)
+        return page_of(table.after(since, limit + 1, states, rig=name), limit, view, latest=False)
     if everything:
-        return page_of(table.latest(limit + 1, name), limit, ask_view, latest=True)
-    return {"items": [ask_view(ask) for ask in table.open(name)], "more": False}
+        return page_of(table.latest(limit + 1, name), limit, view, latest=True)
+    return {"items": [view(ask) for ask in table.open(name)], "more": False}
 
 
 @operation("look an ask up by its number")

@@ -19,6 +19,7 @@ from supervisor.ops import OpenTo, operation, rows
 from supervisor.rules import flows, objections, quoting
 from supervisor.seats import workspace
 from supervisor.session import Session
+from supervisor.sources import renames
 from supervisor.spec import prompts
 from supervisor.views.imports import ImportView, import_view
 from supervisor.views.pull_requests import PullRequestView, pull_request_view
@@ -158,6 +159,8 @@ def load(session: Session, numbers: Sequence[int], rig: str | None, dry_run: boo
         raise BadInput(f"Import at most {MAX_ISSUES} issues at a time.")
     team = session.team(rig)
     forge = forge_of(session.context, team)
+    if not dry_run:
+        renames.follow(session.store, team.name, forge)
     items = []
     notes = []
     for number in numbers:

@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from supervisor.model.ask_kinds import REFUSALS
+from supervisor.model.ask_kinds import REFUSALS, AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.rows import Row
 from supervisor.rules import voiding
@@ -33,7 +33,7 @@ def offered(ask: Ask) -> list[str]:
     if not ask.is_answerable:
         return []
     options = [option for option in dict.fromkeys(ask.options) if len(option.encode()) <= LONGEST_OPTION]
-    if ask.verify and len(ask.text.encode()) > MOST_TEXT:
+    if (ask.verify or ask.kind == AskKind.OUTSIDER) and len(ask.text.encode()) > MOST_TEXT:
         return [option for option in options if option in REFUSALS]
     return options
 

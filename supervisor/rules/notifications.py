@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 
-from supervisor.model.ask_kinds import Topic
+from supervisor.model.ask_kinds import AskKind, Topic
 from supervisor.model.asks import Ask
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import Rig
@@ -55,7 +55,8 @@ def heading(ask: Ask) -> str:
 
 def _about_ask(rig: Rig, ask: Ask) -> Notification:
     command = "rig asks"
-    if ask.options:
+    must_be_read_first = ask.kind == AskKind.OUTSIDER and len(ask.text) > MOST_TEXT
+    if ask.options and not must_be_read_first:
         command = f"rig answer {ask.id} {'|'.join(ask.options)[:200]}"
     title = f"{rig.name}: {TITLES[ask.kind.traits.topic]}"
     text = f"{heading(ask)}: {ask.text[:MOST_TEXT]}\n\nRun: {command}"

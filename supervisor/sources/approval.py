@@ -15,15 +15,18 @@ MOST_OPEN = 10  # For one source. Anybody can file issues, and the rest wait for
 
 
 def ask(store: Store, source: WorkSource, item: SourceItem) -> None:
-    """Show the user all that the item would put into a row. Call it in a transaction."""
+    """Show the user all that the item would put into a row. Call it in a transaction.
+
+    Seats can read the first line, so that has no word of the item's author.
+    """
     wish = item.wish
-    who = quoting.named(wish.author) or "an unknown author"
-    what = f"Item {quoting.named(item.name)} of the source {source.name}, by {who},"
+    what = f"Item {quoting.named(item.name)} of the source {source.name}"
     if item.row_id:
         lines = [f"{what} has been edited. Row {item.row_id} goes on with the earlier text unless you approve this:"]
     else:
         lines = [f"{what} may be from outside the project. It becomes a row only if you approve this text:"]
     settings = {
+        "Author": wish.author,
         "Link": wish.url,
         "Priority": wish.priority,
         "Flow": wish.flow,

@@ -7,6 +7,7 @@ from supervisor.model.settings import WorkSource
 from supervisor.model.sources import ItemState, Listed, SourceItem, Wish
 from supervisor.model.text import listed
 from supervisor.rules import quoting
+from supervisor.sources import renames
 from supervisor.sources.listing import Listing
 from supervisor.store.store import Store
 
@@ -18,6 +19,7 @@ def read(store: Store, rig: Rig, source: WorkSource, forge: Forge) -> Listing:
 
     A list may lag or be cut short. So an issue is read by itself before it counts as closed, or as open again.
     """
+    renames.follow(store, rig.name, forge)
     items = []
     seen = set()
     for issue in forge.issues(source.label):
@@ -49,12 +51,16 @@ def _taker(rig: Rig, issue: Issue) -> WorkSource | None:
     return next((source for source in rig.rules.sources if source.label and source.label.casefold() in labels), None)
 
 
-def _listed(forge: Forge, issue: Issue, known: SourceItem | None) -> Listed:
+def wish_of(issue: Issue, known: SourceItem | None) -> Wish:
     wish = Wish(issue.title, quoting.visible(issue.body).strip(), issue.url, issue.author)
     if known:  # A user or a repository that is renamed is no edit.
-        wish = wish._replace(url=known.wish.url, author=known.wish.author)
-    is_trusted = issue.by_member and (issue.editor is None or forge.is_collaborator(issue.editor))
-    return Listed(f"#{issue.number}", forge.issue_key(issue.number), wish, is_trusted)
+        return wish._replace(url=known.wish.url, author=known.wish.author)
+    return wish
+
+
+def _listed(forge: Forge, issue: Issue, known: SourceItem | None) -> Listed:
+    is_trusted = issue.by_member and all(map(forge.is_collaborator, issue.editors))
+    return Listed(f"#{issue.number}", forge.issue_key(issue.number), wish_of(issue, known), is_trusted)
 
 
 def _state_of(rig: Rig, source: WorkSource, forge: Forge, number: int) -> ItemState | None:

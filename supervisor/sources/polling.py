@@ -88,16 +88,20 @@ class _Following:
         return is_same and known.source == self._source.name and not known.missed
 
     def _add(self, listed: Listed, digest: str) -> None:
-        """Keep a new item. If it was imported by hand before, that row is its own."""
+        """Keep a new item. If it was imported by hand before, that row is its own, unless it has been reopened."""
         name = self._rig.name
         item = SourceItem(name, self._source.name, listed.name, listed.key, listed.wish, digest, listed.is_trusted)
         with self._store.transaction():
             row = import_matching.keyed(self._store, name, self._store.mask_label(listed.key))
-            if row and row.imported_finished:
+            if row and (row.imported_finished or self._has_closed_its_issue(row)):
                 self._store.rows.update(row, key=None)
             elif row:
                 item = item._replace(row_id=row.id, taken=digest)
             self._items.add(item)
+
+    def _has_closed_its_issue(self, row: Row) -> bool:
+        is_merged = bool(row.landed_as and row.pull.number) and row.base == self._rig.rules.trunk
+        return bool(self._source.label) and is_merged
 
     def _reopen(self, known: SourceItem, listed: Listed, digest: str) -> None:
         """Begin again with an item that had been closed. Its key passes to its next row."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from supervisor.context import Context
 from supervisor.forge.connecting import forge_of
 from supervisor.forge.interface import Account, Forge, ForgeError
+from supervisor.imports.item import digest_of
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
@@ -15,12 +16,14 @@ from supervisor.model.rows import Ending, Row
 from supervisor.model.settings import WorkSource
 from supervisor.model.sources import Report, SourceItem
 from supervisor.rules import pull_requests
-from supervisor.sources import commands, labels
+from supervisor.sources import approval, commands, labels
 from supervisor.sources.commands import Outcome, ReportRun
 from supervisor.sources.polling import MOST_PROBLEMS, require_ours
 from supervisor.store.store import Store
 from supervisor.work import mission_rows
 from supervisor.work.transitions import find
+
+EDITED = "It was built without the latest edit of this text."
 
 
 def report_all(context: Context, rig: Rig, source: WorkSource, items: Sequence[SourceItem], account: Account) -> None:
@@ -70,6 +73,7 @@ def _words(store: Store, row: Row) -> str:
 
 def _settle(store: Store, item: SourceItem, row: Row) -> None:
     with store.transaction():
+        approval.withdraw(store, store.source_items.current(item))  # No row is left to take the edit.
         store.source_items.update(item, report=Report.SETTLED)
         store.log("source.reported", row, source=item.source, item=item.name)
 
@@ -84,8 +88,12 @@ def _to_forge(store: Store, rig: Rig, item: SourceItem, row: Row, forge: Forge) 
     closes = has_landed and bool(rig.rules.push)
     marker = f"{pull_requests.OUR_MARK}ended {row.id}.{row.created_at:.0f} -->"
     if not any(comment.text.startswith(marker) for comment in forge.comments(number)):
-        unpushed = " rig has not pushed that, so it leaves this open." if has_landed and not closes else ""
-        forge.comment(number, f"{marker}\n{_words(store, row)}{unpushed}")
+        sentences = [_words(store, row)]
+        if has_landed and not closes:
+            sentences.append("rig has not pushed that, so it leaves this open.")
+        if has_landed and digest_of(*labels.wish_of(forge.issue(number), item)) != item.taken:
+            sentences.append(f"{EDITED} For another row, reopen this issue once it is closed.")
+        forge.comment(number, f"{marker}\n{' '.join(sentences)}")
     if closes and forge.issue(number).state == IssueState.OPEN:
         forge.close_issue(number)
     with store.transaction():
@@ -120,7 +128,7 @@ def _to_command(context: Context, rig: Rig, source: WorkSource, item: SourceItem
             "RIG_ITEM_ROW": str(row.id),
             "RIG_ITEM_COMMIT": landed.landed_as or "",
             "RIG_ITEM_PULL": landed.pull.url,
-            "RIG_ITEM_TEXT": _words(store, row),
+            "RIG_ITEM_TEXT": _words(store, row) if item.digest == item.taken else f"{_words(store, row)} {EDITED}",
         }
         run.prepare()
         _claim(store, item)

@@ -39,8 +39,7 @@ def take_all(session: Session, rig: Rig, source: WorkSource) -> list[str]:
                 row = store.rows.get(item.row_id)
                 if row and row.finished:
                     approval.withdraw(store, item)
-                    store.source_items.update(item, taken=item.digest)
-                elif item.is_trusted or item.verdict == Verdict.APPROVED:
+                elif item.may_be_taken:
                     approval.withdraw(store, item)
                     _take(session, rig, source, item, row)
                 elif item.verdict == Verdict.NONE and not item.ask_id and room > 0:

@@ -238,7 +238,8 @@ def destinations(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
 
 
 def sources(home: Home, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
-    """Warn of the secrets that a source's command would lack."""
+    """Warn of the labels that the forge lacks, and of the secrets that a source's command would lack."""
+    yield from readiness.about_labels(home, env, rig)
     known = {*env, *secrets.read(home.secrets)}
     for source in rig.rules.sources:
         for name in source.secrets:

@@ -142,7 +142,7 @@ def test_issues_are_listed_read_answered_and_closed_for_a_rig_that_lands_by_itse
     hub.edit_issue(2, "outsider", body="It is far off")
     hub.edit_issue(2, ME, title="Total")
     listed = forge.issues("rig")
-    assert [(one.by_member, one.editor) for one in listed[:3]] == [(True, ME), (False, None), (False, None)]
+    assert [(one.by_member, *one.editors) for one in listed[:3]] == [(True, ME, "outsider"), (False,), (False,)]
     assert len(listed) == 102
     forge.comment(2, "Landed")
     forge.close_issue(2, completed=False)

@@ -8,6 +8,7 @@ import pytest
 from supervisor.forge.gitea.repository import Gitea
 from supervisor.ops import pull_requests, rows
 from tests.sources.watching import Watching
+from tests.support.gitea import Refused
 from tests.support.github import ME, GitHub, Refusal
 from tests.support.world import BUILDER, REVIEWER, until
 
@@ -122,6 +123,7 @@ def test_a_landing_without_a_pull_request_is_reported_once_though_the_report_bre
     forge.desk.open()
     forge.poll(), forge.poll()
     assert (hub.issues[1]["state"], len(hub.issues[1]["comments"]), len(forge.rows())) == ("closed", 1, 1)
+    assert "edit" not in hub.issues[1]["comments"][0]["body"]
 
 
 @pytest.mark.slow
@@ -142,3 +144,91 @@ def test_an_issue_that_its_own_merge_has_closed_cancels_nothing(desk, on_gitea, 
     team.sweeper.rig_sweep.landings.pulls.due["shop"] = {1: 0}
     team.sweep(3)
     assert (team.row(1).state, len(on_gitea.comments(1))) == ("done", 1)
+
+
+@pytest.mark.slow
+def test_a_repository_that_is_renamed_along_with_its_remote_keeps_its_rows(desk, world, on_gitea):
+    for title in ("Kept", "Closed"):
+        on_gitea.file_issue(title, labels=["for rig"])
+    on_gitea.file_issue("Imported")
+    on_gitea.file_issue("Theirs", by=on_gitea.outsider, labels=["for rig"])
+    forge = Watching(desk(land={"via": "gitea"}, sources=LABEL))
+    forge.poll()
+    pull_requests.load(forge.desk.human, [3], None, False, None)
+    unrelated = f"gitea:{on_gitea.gitea.repository(on_gitea.me, 'other')}#1"
+    forge.desk.create("Of another repository", key=unrelated)
+    asked = forge.asked()
+
+    on_gitea.name = on_gitea.api("PATCH", "", {"name": "store"})["full_name"]
+    world.git("remote", "set-url", "origin", f"{on_gitea.gitea.url}/{on_gitea.name}.git")
+    on_gitea.api("POST", "issues/3/labels", {"labels": [on_gitea.label("for rig")]})
+    assert forge.poll() is None
+    on_gitea.gitea.repository(on_gitea.me)  # The old name now leads elsewhere.
+    on_gitea.api("PATCH", "issues/2", {"state": "closed"})
+    assert forge.poll() is None
+    assert [state == "cancelled" for _, state in forge.rows()] == [False, True, False, False]
+    keys = [forge.desk.row(number).key for number in (1, 3, 4)]
+    assert keys == [f"gitea:{on_gitea.name}#1", f"gitea:{on_gitea.name}#3", unrelated]
+    assert (forge.asked(), forge.desk.store.remarks.of(1)) == (asked, [])
+
+
+@pytest.mark.slow
+def test_gitea_lets_nobody_who_only_reads_edit_a_members_issue(on_gitea):
+    reader = on_gitea.gitea.user("reader")
+    on_gitea.api("PUT", f"collaborators/{reader}", {"permission": "read"})
+    on_gitea.file_issue("Ours", "Ours", on_gitea.maintainer)
+    for login in (on_gitea.outsider, reader):
+        for field in ("title", "body"):
+            with pytest.raises(Refused, match="403: "):
+                on_gitea.api("PATCH", "issues/1", {field: "Theirs"}, login)
+    assert on_gitea.api("PATCH", "issues/1", {"body": "The owner's"})["body"] == "The owner's"
+
+
+@pytest.mark.slow
+def test_a_misspelt_label_is_named_with_the_nearest(desk, world, on_gitea):
+    for name in ("For Rig", "bug"):
+        on_gitea.label(name)
+    desk(land={"via": "gitea"}, sources=[{"label": "for rgi"}, {"label": "BUG"}])
+    for command in (["up", "shop", "--dry-run"], ["doctor"]):
+        ran = world.rig(*command, status=None)
+        said = " ".join((ran.stdout + ran.stderr).split())
+        assert (
+            f"No label for rgi was found in {on_gitea.name}, so its source lists nothing. Did you mean for rig?" in said
+        )
+        assert said.count("No label") == 1
+
+
+@pytest.mark.slow
+def test_a_members_edit_of_the_title_does_not_vouch_for_anothers_text(desk, hub):
+    hub.file_issue("Total", "Ours", ME, ["for rig"])
+    hub.edit_issue(1, "helper[bot]", body="Theirs")
+    hub.edit_issue(1, ME, title="Correct the total")
+    forge = Watching(desk(land={"via": "github"}, sources=LABEL))
+    forge.poll()
+    assert (forge.rows(), len(forge.asked())) == ([], 1)
+
+
+@pytest.mark.slow
+def test_an_edit_that_the_row_never_got_is_reported_and_leaves_no_ask(desk, hub):
+    hub.file_issue("Correct the total", "In dollars", labels=["for rig"])
+    forge = Watching(desk(check="true", land={"push": True}, sources=LABEL))
+    forge.poll()
+    forge.answer("approve")
+    hub.edit_issue(1, "outsider", body="In euros")
+    forge.poll()
+    assert len(forge.asked()) == 1
+    forge.land(1)
+    forge.poll()
+    assert ("without the latest edit" in hub.issues[1]["comments"][0]["body"], forge.asked()) == (True, [])
+
+
+@pytest.mark.slow
+def test_an_issue_that_was_imported_merged_and_reopened_gets_a_new_row(desk, hub):
+    hub.file_issue("Correct the total", "", ME, ["for rig"])
+    forge = Watching(desk(land={"via": "github"}, sources=LABEL))
+    pull_requests.load(forge.desk.human, [1], None, False, None)
+    row = forge.desk.row(1)
+    merged = {"landing": row.landing._replace(merged="a" * 40), "pull": row.pull._replace(number=2)}
+    forge.desk.store.rows.update(row, state="done", **merged)
+    forge.poll(), forge.poll()
+    assert (len(forge.rows()), hub.issues[1]["state"], hub.issues[1]["comments"]) == (2, "open", [])

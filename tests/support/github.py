@@ -431,6 +431,11 @@ class GitHub:
         self.pulls[int(number)]["requested"] += body["reviewers"]
         return {"number": int(number)}
 
+    @route("GET", "/labels")
+    def labels(self, query):
+        names = {name for issue in self.issues.values() for name in issue["labels"]} - self.deleted_labels
+        return self.paged([{"name": name} for name in sorted(names)], query)
+
     @route("GET", "/labels/{name}")
     def label(self, name):
         if name in self.deleted_labels:

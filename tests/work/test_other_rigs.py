@@ -114,6 +114,24 @@ def test_a_revert_names_it_and_stops_it(team, two):
 
 
 @pytest.mark.slow
+def test_a_row_that_is_at_land_is_named_by_a_revert_and_lands_in_either_rig(team, two):
+    first = two.in_api()
+    two.land(first, {"prices.py": "1\n"})
+    later = [two.in_api("Add the tax", after=[first]), team.create(after=[first])]
+    for number in later:
+        team.build(number, {"later.py": "2\n"})
+        team.approve(number)
+        steering.hold(team.human, number, "Until the revert has landed")
+    assert [team.row(number).stage for number in later] == ["land", "land"]
+    assert [row["id"] for row in reverts.preview(two.api, [first])["dependents"]] == later
+    two.finish(reverts.revert(two.api, [first])["id"])
+    for number in later:
+        steering.release(team.human, number)
+    team.sweep_until(lambda: all(team.row(number).landed_as for number in later))
+    assert (bool(team.row(first).reverted_by), team.asks()) == (True, [])
+
+
+@pytest.mark.slow
 def test_work_on_a_missions_branch_has_not_arrived(team, two):
     plans.approve(two.api, PLAN, "plan.md", "api", BRANCH)
     later = team.create(after=[1])

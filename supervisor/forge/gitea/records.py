@@ -92,7 +92,7 @@ def issue(entry: Json, *, by_member: bool) -> Issue:
         state=IssueState(entry["state"]),
         reason=None,
         updated_at=_utc(entry["updated_at"]),
-        editor=None,
+        editors=(),
         labels=_labels(entry),
     )
 

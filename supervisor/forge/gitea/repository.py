@@ -47,6 +47,10 @@ class Gitea(Forge):
     def current_name(self) -> str:
         return str(self._settings["full_name"])
 
+    @as_documented()
+    def name_now(self, name: str) -> str:
+        return str(self.client.json("GET", f"repos/{name}")["full_name"])
+
     def _ask(self, method: str, path: str, body: Any = None) -> Any:
         return self.client.json(method, f"repos/{self.current_name()}/{path}", body)
 
@@ -158,6 +162,10 @@ class Gitea(Forge):
         events = [event for event in self._list(f"issues/{number}/timeline") if event["type"] == "label"]
         own = [event for event in events if event["label"] and event["label"]["name"].casefold() == label.casefold()]
         return bool(own)
+
+    @as_documented()
+    def labels(self) -> list[str]:
+        return [label["name"] for label in self._list("labels")]
 
     def _issue(self, entry: Json) -> Issue:
         is_migrated = bool(entry.get("original_author"))  # It is then filed under whoever moved the repository.

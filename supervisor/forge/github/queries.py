@@ -6,7 +6,7 @@ _ISSUE = f"""
     number url title body state stateReason updatedAt lastEditedAt author {_ACTOR} editor {_ACTOR}
     labels(first: 100) {{ nodes {{ name }} }}
     timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) {{
-        nodes {{ ... on RenamedTitleEvent {{ createdAt actor {_ACTOR} }} }}
+        nodes {{ ... on RenamedTitleEvent {{ actor {_ACTOR} }} }}
     }}
 """
 

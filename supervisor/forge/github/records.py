@@ -68,9 +68,9 @@ def pull_request(pull: Json) -> PullRequest:
 
 
 def issue(node: Json, *, by_member: bool) -> Issue:
-    edits = [(event["createdAt"], actor(event["actor"])) for event in node["timelineItems"]["nodes"]]
+    editors = [actor(event["actor"]) for event in node["timelineItems"]["nodes"]]
     if node["lastEditedAt"]:
-        edits.append((node["lastEditedAt"], actor(node["editor"])))
+        editors.append(actor(node["editor"]))
     return Issue(
         number=node["number"],
         url=node["url"],
@@ -81,7 +81,7 @@ def issue(node: Json, *, by_member: bool) -> Issue:
         state=IssueState(node["state"].lower()),
         reason=CLOSE_REASONS.get(node["stateReason"]),
         updated_at=node["updatedAt"],
-        editor=max(edits)[1] if edits else None,
+        editors=tuple(editors),
         labels=tuple(label["name"] for label in node["labels"]["nodes"]),
     )
 

@@ -55,6 +55,10 @@ class GitHub(Forge):
     def current_name(self) -> str:
         return str(self._settings["full_name"])
 
+    @as_documented()
+    def name_now(self, name: str) -> str:
+        return str(self.gh.json("GET", f"repos/{name}")["full_name"])
+
     @property
     def root(self) -> str:
         """Under an old name only reads would work, since gh does not follow the redirect of a write."""
@@ -193,6 +197,10 @@ class GitHub(Forge):
                 return False
             raise
         return True
+
+    @as_documented()
+    def labels(self) -> list[str]:
+        return [label["name"] for label in self.gh.pages(f"{self.root}/labels")]
 
     def _issue(self, node: Json) -> Issue:
         return records.issue(node, by_member=self.is_collaborator(records.actor(node["author"])))

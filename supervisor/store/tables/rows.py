@@ -296,6 +296,11 @@ class Rows(Paged[Row]):
         """Find the row that was created with this key."""
         return self.first('rig = ? AND "key" IN (?, ?)', rig, key, self.encode({"key": key})["key"])
 
+    def keyed_otherwise(self, rig: str, prefix: str, longer: str) -> list[Row]:
+        """List those whose keys begin with a prefix, but not with a longer one."""
+        begins = f'substr("key", 1, {len(prefix)}) = ? AND substr("key", 1, {len(longer)}) != ?'
+        return self.where(f"rig = ? AND {begins} ORDER BY id", rig, prefix, longer)
+
     def page(
         self,
         rig: str | None,

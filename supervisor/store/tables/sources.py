@@ -21,6 +21,11 @@ class SourceItems(Table[SourceItem]):
     def keyed(self, rig: str, key: str) -> SourceItem | None:
         return self.first('rig = ? AND "key" = ?', rig, self.encode({"key": key})["key"])
 
+    def keyed_otherwise(self, rig: str, prefix: str, longer: str) -> list[SourceItem]:
+        """List those whose keys begin with a prefix, but not with a longer one."""
+        begins = f'substr("key", 1, {len(prefix)}) = ? AND substr("key", 1, {len(longer)}) != ?'
+        return self.where(f"rig = ? AND {begins} ORDER BY id", rig, prefix, longer)
+
     def open(self, rig: str, source: str) -> list[SourceItem]:
         return self.where("rig = ? AND source = ? AND is_open ORDER BY id", rig, source)
 

@@ -130,7 +130,7 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
         "since": iso(since),
         "until": now,
         "text": "",
-        "asks": waiting.ranked_asks(backlog),
+        "asks": waiting.ranked_asks(session, backlog),
         "halts": waiting.halts(session, rig),
         "troubled": [seat for seat in seats if seat["state"] in TROUBLED],
         "stuck": stuck[:MOST_ENTRIES],

@@ -41,7 +41,7 @@ class InProgressView(TypedDict):
     owner: str | None
 
 
-def ranked_asks(backlog: Backlog) -> list[RankedAskView]:
+def ranked_asks(session: Session, backlog: Backlog) -> list[RankedAskView]:
     """List the open asks. The one with the most work behind it is first, then the one with the most pressing work."""
     ranks = {row.id: row.priority.rank for row in backlog.queue.rows}
     behind = {ask.id: sorted(backlog.behind(ask)) for ask in backlog.asks}
@@ -50,9 +50,10 @@ def ranked_asks(backlog: Backlog) -> list[RankedAskView]:
         most_pressing = max((ranks.get(row, 0) for row in behind[number]), default=0)
         return -len(behind[number]), -most_pressing, number
 
+    asks = [ask.for_seats() if session.caller else ask for ask in backlog.asks]
     return [
         {**ask_view(ask), "rows_waiting": len(behind[ask.id]), "waiting": behind[ask.id][:MOST_NAMED]}
-        for ask in sorted(backlog.asks, key=lambda ask: order(ask.id))
+        for ask in sorted(asks, key=lambda ask: order(ask.id))
     ]
 
 
