@@ -196,6 +196,10 @@ class Forge(ABC):
         """Say, of an issue that lacks a label, whether that was taken off it, and not itself renamed or deleted."""
 
     @abstractmethod
+    def reopened_at(self, number: int) -> float:
+        """Return when an issue was last reopened, or 0 if it never was."""
+
+    @abstractmethod
     def labels(self) -> list[str]:
         """Name the repository's own labels."""
 

@@ -94,12 +94,18 @@ def _to_forge(store: Store, rig: Rig, item: SourceItem, row: Row, forge: Forge) 
         if has_landed and digest_of(*labels.wish_of(forge.issue(number), item)) != item.taken:
             sentences.append(f"{EDITED} For another row, reopen this issue once it is closed.")
         forge.comment(number, f"{marker}\n{' '.join(sentences)}")
-    if closes and forge.issue(number).state == IssueState.OPEN:
+    if closes and _is_left_to_close(forge, number, row):
         forge.close_issue(number)
     with store.transaction():
         if closes:
             store.source_items.update(item, is_open=False)
         _settle(store, item, row)
+
+
+def _is_left_to_close(forge: Forge, number: int, row: Row) -> bool:
+    """The merge may have closed the issue while rig was away, and somebody may since have found that it is not done."""
+    finished_at = row.pull.pushed_at or row.moved_at
+    return forge.issue(number).state == IssueState.OPEN and forge.reopened_at(number) < finished_at
 
 
 def _exists(forge: Forge, number: int) -> bool:

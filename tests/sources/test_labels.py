@@ -1,15 +1,18 @@
 """A source that is a label, on a real Gitea and on the stand-in for GitHub."""
 
+import time
 from contextlib import closing
 from unittest import mock
 
 import pytest
 
+from supervisor.forge import readiness
+from supervisor.forge.connecting import forge_of
 from supervisor.forge.gitea.repository import Gitea
 from supervisor.ops import pull_requests, rows
 from tests.sources.watching import Watching
 from tests.support.gitea import Refused
-from tests.support.github import ME, GitHub, Refusal
+from tests.support.github import ME, WEB, GitHub, Refusal
 from tests.support.world import BUILDER, REVIEWER, until
 
 LABEL = {"label": "for rig", "every": "1h"}
@@ -232,3 +235,41 @@ def test_an_issue_that_was_imported_merged_and_reopened_gets_a_new_row(desk, hub
     forge.desk.store.rows.update(row, state="done", **merged)
     forge.poll(), forge.poll()
     assert (len(forge.rows()), hub.issues[1]["state"], hub.issues[1]["comments"]) == (2, "open", [])
+
+
+@pytest.mark.slow
+def test_an_issue_that_is_reopened_before_rig_hears_of_the_merge_stays_open(desk, on_gitea, mocker):
+    mocker.patch.multiple("supervisor.rules.pull_requests", SOONEST=3600, LATEST=3600)
+    on_gitea.file_issue("Correct the total", labels=["for rig"])
+    forge = Watching(desk(check="true", land={"via": "gitea"}, sources=LABEL))
+    team = forge.desk
+    forge.poll()
+    team.build(1, {"total": "wrong\n"})
+    team.approve(1)
+    team.sweep_until(lambda: team.row(1).pull.number)
+    until(lambda: on_gitea.pull(2)["mergeable"])
+    on_gitea.api("POST", "pulls/2/merge", {"Do": "merge"})
+    until(lambda: on_gitea.issue(1)["state"] == "closed")
+    until(lambda: time.time() > team.row(1).pull.pushed_at + 1)  # Gitea's times are whole seconds.
+    on_gitea.api("PATCH", "issues/1", {"state": "open"})
+    team.sweeper.rig_sweep.landings.pulls.due["shop"] = {1: 0}
+    team.sweep(3)
+    forge.poll()
+    assert (team.row(1).state, on_gitea.issue(1)["state"], len(forge.rows())) == ("done", "open", 2)
+
+
+@pytest.mark.slow
+def test_github_follows_a_transfer_and_a_reopening_and_names_the_nearest_label(desk, world, hub):
+    hub.file_issue("Correct the total", "", ME, ["for rig"])
+    forge = Watching(desk(land={"via": "github"}, sources=[LABEL, {"label": "forrig"}]))
+    forge.poll()
+    hub.name = "holding/store"
+    world.git("clone", "-q", "--bare", hub.bare, world.root / "holding/store.git")
+    world.git("remote", "set-url", "origin", f"{WEB}/holding/store.git")
+    assert forge.poll() is None
+    assert (len(forge.rows()), forge.desk.row(1).key) == (1, "github:holding/store#1")
+    (warning,) = readiness.about_labels(forge.desk.context.home, world.env, forge.desk.rig)
+    assert "Did you mean for rig?" in warning
+    hub.edit_issue(1, ME, state="closed")
+    hub.edit_issue(1, ME, state="open")
+    assert forge_of(forge.desk.context, forge.desk.rig).reopened_at(1) > time.time()  # Its clock is ahead.

@@ -222,6 +222,8 @@ class GitHub:
     def edit_issue(self, number, by, **fields):
         """Change its title, body, labels, state or state_reason."""
         issue = self.issues[number]
+        if (issue["state"], fields.get("state")) == ("closed", "open"):
+            issue["reopenings"] = [self.now()]
         issue |= fields | {"updated_at": self.now()}
         if "body" in fields:
             issue |= {"editor": by, "edited_at": issue["updated_at"]}

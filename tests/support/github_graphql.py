@@ -80,6 +80,8 @@ class Root:
         renames = [
             {"__typename": "RenamedTitleEvent", "createdAt": at, "actor": actor(by)} for at, by in issue["renames"]
         ]
+        reopenings = [{"__typename": "ReopenedEvent", "createdAt": at} for at in issue.get("reopenings", ())]
+        events = {"RENAMED_TITLE_EVENT": renames, "REOPENED_EVENT": reopenings}
         return {
             "__typename": "Issue",
             **{key: issue[key] for key in ("number", "title", "body", "url")},
@@ -90,7 +92,7 @@ class Root:
             "author": actor(issue["author"]),
             "editor": actor(issue["editor"]),
             "labels": connection([{"name": name} for name in issue["labels"]]),
-            "timelineItems": connection(renames),
+            "timelineItems": lambda info, itemTypes, **paging: connection(events[itemTypes[0]])(info, **paging),
         }
 
     def pullRequest(self, info, number):

@@ -1,6 +1,7 @@
 """One repository on Gitea or Forgejo."""
 
 import re
+from datetime import datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
 from operator import itemgetter
@@ -162,6 +163,11 @@ class Gitea(Forge):
         events = [event for event in self._list(f"issues/{number}/timeline") if event["type"] == "label"]
         own = [event for event in events if event["label"] and event["label"]["name"].casefold() == label.casefold()]
         return bool(own)
+
+    @as_documented()
+    def reopened_at(self, number: int) -> float:
+        events = [event for event in self._list(f"issues/{number}/timeline") if event["type"] == "reopen"]
+        return datetime.fromisoformat(events[-1]["created_at"]).timestamp() if events else 0
 
     @as_documented()
     def labels(self) -> list[str]:

@@ -28,6 +28,12 @@ ISSUES = _of_repository(
 ISSUE = _of_repository(
     "$number: Int!", f"issueOrPullRequest(number: $number) {{ __typename ... on Issue {{ {_ISSUE} }} }}"
 )
+REOPENING = _of_repository(
+    "$number: Int!",
+    """issueOrPullRequest(number: $number) { ... on Issue {
+        timelineItems(last: 1, itemTypes: [REOPENED_EVENT]) { nodes { ... on ReopenedEvent { createdAt } } }
+    } }""",
+)
 POLICY = _of_repository(
     "$base: String!, $ref: String!",
     """mergeQueue(branch: $base) { id }

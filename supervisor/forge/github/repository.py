@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
@@ -197,6 +198,11 @@ class GitHub(Forge):
                 return False
             raise
         return True
+
+    @as_documented()
+    def reopened_at(self, number: int) -> float:
+        events = self._query(queries.REOPENING, number=number)["issueOrPullRequest"]["timelineItems"]["nodes"]
+        return datetime.fromisoformat(events[-1]["createdAt"]).timestamp() if events else 0
 
     @as_documented()
     def labels(self) -> list[str]:
