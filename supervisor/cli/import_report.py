@@ -28,7 +28,7 @@ def of_files(result: FileImportView, as_json: bool) -> None:
             output.say("\n".join(_plan_lines(plan)) + "\n")
         elif plan["skipped"]:
             lines = listed((box["line"] for box in plan["skipped"]), 8)
-            output.note(f"In {plan['file']}, the box on line {lines} is no task. --dry-run says why.")
+            output.note(f"In {plan['file']}, line {lines} was not taken as a task. --dry-run says why.")
     changed = [*result["rows"], *result["updated"]]
     commands = verify_commands.listing({f"Row {row['id']}": row["verify"] for row in changed})
     if commands and not as_json:

@@ -24,6 +24,7 @@ class Item(NamedTuple):
     reason: str = ""  # Why it is a draft, or on hold.
     pause: str = ""  # Where the plan pauses for the user before it, if it does.
     role: str = ""
+    role_as_written: str = ""  # It ends the summary if the team has no such role.
     children: tuple[str, ...] = ()
     verify_lines: tuple[str, ...] = ()  # What follows each `VERIFY:` in a plan's task.
     holds: tuple[Hold, ...] = ()  # Those whose holders the file names.

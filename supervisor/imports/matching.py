@@ -1,5 +1,6 @@
 """Telling which task of an edited plan is which of those that it had before."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import SequenceMatcher
@@ -10,6 +11,7 @@ from supervisor.model.plan_entries import TaskMark
 MOST_WORDS = 120  # Characters.
 ALIKE = 0.6
 MOST_COMPARISONS = 20_000
+REMARK = r" [(\[✅✓✔]| [-–—] "  # As in `Add the form (see form.py)`.
 
 # Given an old task, a new one, and whether their titles are alike, it says whether they may be taken for one.
 Judge = Callable[[TaskMark, TaskMark, bool], bool]
@@ -32,6 +34,8 @@ def match(old: Sequence[TaskMark], new: Sequence[TaskMark], may_be_reworded: Jud
     Titles count for more than ids, since tasks are renumbered when one is put in between.
     """
     pairing = _Pairing(old, new)
+    pairing.pair_by(lambda task: (task.id, task.digest, task.under, task.repeat))
+    pairing.pair_by(lambda task: (task.digest, task.under))
     pairing.pair_by(lambda task: (task.id, task.digest, task.repeat))
     pairing.pair_by(lambda task: task.digest)
     pairing.pair_by(_id_of, lambda was, now: are_alike(was, now) and may_be_reworded(was, now, True))
@@ -48,7 +52,19 @@ def are_alike(one: TaskMark, other: TaskMark) -> bool:
     return _likeness(one, other) >= ALIKE
 
 
+def is_surely_the_same(was: TaskMark, now: TaskMark) -> bool:
+    """Say whether a task whose title is much the same has kept its id, or has only been given a remark."""
+    return (bool(was.id) and was.id == now.id) or _has_gained_remark(was, now)
+
+
+def _has_gained_remark(was: TaskMark, now: TaskMark) -> bool:
+    is_in_place = (was.id, was.under) == (now.id, now.under)
+    return is_in_place and now.words.startswith(was.words) and bool(re.match(REMARK, now.words[len(was.words) :]))
+
+
 def _likeness(one: TaskMark, other: TaskMark) -> float:
+    if _has_gained_remark(one, other):
+        return 1
     matcher = SequenceMatcher(None, one.words, other.words, autojunk=False)
     return matcher.ratio() if matcher.quick_ratio() >= ALIKE else 0
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import partial
 
 from supervisor.imports import backlog, matching, ralph, task_master
@@ -10,11 +11,13 @@ from supervisor.model.errors import BadInput
 from supervisor.model.plan_entries import PlanEntry, PlanFormat, TaskMark
 
 LINE_END = r"(\r\n|\r|\n)"
+BOX = r"\[[ xX~-]\]"
 # Every way in which a tool or an agent marks a task, and the date that it writes as it does so.
 MARKS = (
-    (r"\[[ xX~-]\]", "[ ]"),
+    (BOX, "[ ]"),
     (r'("(?:status|passes|updatedAt|updated|lastModified)"\s*:\s*)(?:"[^"]*"|true|false)', r"\1"),
-    (r"(?m)^(?:status|updated_date):.*\n", ""),
+    (r"(?m)^status:.*", "status:"),
+    (r"(?m)^updated_date:.*\n", ""),
 )
 
 
@@ -49,18 +52,34 @@ def _ticked(text: str, entries: Sequence[PlanEntry], *, done: bool) -> str:
 
 
 def _still_there(wanted: Sequence[TaskMark], in_file: Sequence[TaskMark]) -> set[TaskMark]:
-    """Find the wanted tasks among a file's. One that has been reworded must have kept its id."""
-    return set(
-        matching.match(wanted, in_file, lambda was, now, is_alike: is_alike and bool(was.id) and was.id == now.id)
-    )
+    """Find the wanted tasks among a file's. No tick is better than the wrong one."""
+    return set(matching.match(wanted, in_file, lambda was, now, alike: alike and matching.is_surely_the_same(was, now)))
+
+
+def with_marks_of(original: bytes, edited: bytes) -> bytes:
+    """Return an edited plan with its tasks marked as they were in the original. Every other edit stays."""
+    if differ_only_in_marks(original, edited):
+        return original
+    old, new = (data.decode(errors="surrogateescape").splitlines(keepends=True) for data in (original, edited))
+    old_bare, new_bare = ([_bare(line).strip() for line in lines] for lines in (old, new))
+    for kind, old_start, old_end, start, end in SequenceMatcher(None, old_bare, new_bare).get_opcodes():
+        if kind == "equal":
+            for was, place in zip(old[old_start:old_end], range(start, end), strict=True):
+                if new_bare[place] and was.strip() != new[place].strip():
+                    new[place] = new[place].replace(new[place].strip(), was.strip())
+        elif kind == "replace":  # A tick often comes with a remark at the end of its line.
+            still_open = tuple(line.strip() for line in old[old_start:old_end] if re.search(r"\[ \].*\w", line))
+            for place in range(start, end):
+                if new_bare[place].startswith(still_open):
+                    new[place] = re.sub(BOX, "[ ]", new[place], count=1)
+    return "".join(new).encode(errors="surrogateescape")
 
 
 def differ_only_in_marks(one: bytes, other: bytes) -> bool:
-    return _without_marks(one) == _without_marks(other)
+    return _bare(one.decode(errors="replace")).split() == _bare(other.decode(errors="replace")).split()
 
 
-def _without_marks(data: bytes) -> list[str]:
-    text = data.decode(errors="replace")
+def _bare(text: str) -> str:
     for pattern, plain in MARKS:
         text = re.sub(pattern, plain, text)
-    return text.split()
+    return text

@@ -38,7 +38,7 @@ def read(text: str, name: str) -> Reading:
     if not (is_export(text) or "title" in tables.columns_of(text)):
         raise BadInput(
             f"{name} is no export of Jira (with the columns Summary and Issue key), and has no column called Title. "
-            "Export it again with those columns, in English."
+            "Its first line must name the columns, in English."
         )
     records = list(tables.records(text, name))
     if not records:

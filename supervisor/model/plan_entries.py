@@ -28,6 +28,7 @@ class TaskMark(NamedTuple):
     digest: str  # Of its title.
     words: str  # The start of its title.
     repeat: int = 0  # How many tasks before it have the same id and title.
+    under: str = ""  # A digest of its headings and parents, which tells it from a task with the same title.
 
 
 class PlanEntry(NamedTuple):

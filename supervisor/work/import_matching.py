@@ -90,15 +90,40 @@ def by_task(items: Sequence[Item], rows: Sequence[Row], *, is_same_plan: bool) -
         if is_same_plan and not has_begun(row):
             return True
         is_reopened = row.state == RowState.DONE and not row.unticked and now not in done
-        return is_alike and bool(was.id) and was.id == now.id and not is_reopened
+        return is_alike and matching.is_surely_the_same(was, now) and not is_reopened
 
-    pairs = matching.match(list(row_of), [task for item in items for task in item.tasks], may_be_reworded)
+    pairs = matching.match(_still_wanted(row_of), [task for item in items for task in item.tasks], may_be_reworded)
+    if is_same_plan:
+        pairs = {now: was for now, was in pairs.items() if now in done or not _needs_new_row(was, now, row_of[was])}
     owners = {now: row_of[was] for now, was in pairs.items()}
     taken: set[int] = set()
     by_name = {item.name: _match(item, owners, taken) for item in items}
     kept = taken | {row.id for row in owners.values() if has_begun(row)}
     removed = [row for row in rows if not row.finished and row.id not in kept and row.plan_entry.tasks]
     return Matches(by_name, owners, {was: now for now, was in pairs.items()}, removed)
+
+
+def _still_wanted(row_of: dict[TaskMark, Row]) -> list[TaskMark]:
+    """List the tasks that have rows, apart from finished ones that a later row has taken up again."""
+    latest = {(task.id, task.digest, task.repeat): task for task in sorted(row_of, key=lambda task: row_of[task].id)}
+    tasks = [
+        task for task, row in row_of.items() if not row.finished or latest[task.id, task.digest, task.repeat] == task
+    ]
+    return sorted(tasks, key=lambda task: row_of[task].imported_finished)  # One that was reopened comes first.
+
+
+def _needs_new_row(was: TaskMark, now: TaskMark, row: Row) -> bool:
+    """Say whether an open task is more work than the finished row that has its words.
+
+    If rig built it and it is still under the same heading, this copy of the plan may only be behind.
+    """
+    if row.imported_finished:
+        return bool(row.plan_entry.file)
+    return is_ticked_on_trunk(row) and was.under != now.under
+
+
+def is_ticked_on_trunk(row: Row) -> bool:
+    return row.state == RowState.DONE and bool(row.plan_entry.file) and not (row.unticked or row.on_mission_branch)
 
 
 def _match(item: Item, owners: dict[TaskMark, Row], taken: set[int]) -> Match:

@@ -62,7 +62,7 @@ def add(session: Session, rig: Rig, item: Item, after: tuple[int, ...], entry: P
 def _as_given(session: Session, rig: Rig, item: Item) -> Row:
     """Make the row that an item describes, and check it. Nothing is stored."""
     row = with_fields(session, rig, blank_row(session, rig, rig.rules.flow), _fields_of(rig, item))
-    row = _for_role(session, rig, row, item.role)
+    row = _for_role(session, rig, row, item)
     row = row._replace(pause=clean(item.pause)[:MOST_REASON], pause_is_step=item.pause_is_step)
     verify_commands.require_landing(row._replace(state=item.state))  # Its role may have changed its flow.
     return row
@@ -79,11 +79,14 @@ def _fields_of(rig: Rig, item: Item) -> RowFields:
     return fields
 
 
-def _for_role(session: Session, rig: Rig, row: Row, role: str) -> Row:
+def _for_role(session: Session, rig: Rig, row: Row, item: Item) -> Row:
     """Have a plan's role start the row, if the team has such a seat. What a reviewer does never lands."""
+    role = item.role
     if role in BUILDERS:
         return row
     if not any(seat.role == role for seat in session.store.seats.all(rig.name)):
+        if item.role_as_written:
+            return with_fields(session, rig, row, {"summary": row.summary + item.role_as_written[:50]})
         return row._replace(body=f"{row.body}\n\nThe plan gives this to: {role}".strip())
     judges = {stage.role for flow in rig.rules.flows.values() for stage in flow if stage.kind == StageKind.REVIEW}
     flow = "task" if role in judges else row.flow

@@ -94,6 +94,7 @@ class _Import:
         self._added: set[int] = set()
         self._kept: list[int] = []  # Rows that stay as they are, though their items have changed.
         self._not_closed: list[int] = []
+        self._not_opened: list[int] = []
 
     def take(self, match: Match) -> None:
         item = match.item._replace(key=one_line(match.item.key, "key", MAX_LABEL))
@@ -132,6 +133,8 @@ class _Import:
     def _leave(self, row: Row, item: Item) -> None:
         """Leave a row as it is, and note whether its item has changed."""
         if row.finished:
+            if import_matching.is_ticked_on_trunk(row) and item.state not in FINISHED and not row.children:
+                self._not_opened.append(row.id)
             return
         if item.verify_lines and imported_rows.commands_of(item) != row.verify:
             command = f"rig queue edit {row.id} --verify COMMAND"
@@ -241,6 +244,11 @@ class _Import:
         elif self._kept:
             notes.append(
                 f"Row {listed(self._kept)} keeps its text. To put the change to the user: rig plan approve FILE"
+            )
+        if self._not_opened:
+            notes.append(
+                f"Row {listed(self._not_opened)} is done, though its task is open in this copy of the plan. "
+                "To have it built again, reword the task."
             )
         if self._not_closed:
             command = f"rig queue cancel {' '.join(map(str, self._not_closed[:20]))}"

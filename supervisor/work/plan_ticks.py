@@ -53,11 +53,14 @@ def take_out_of_branch(tree: Git, row: Row, tip: str) -> None:
     if not row.plan_entry.is_in_repository:
         return
     fork = tree.fork_point(tip, tree.head())
-    if file not in tree.differing(fork, "HEAD") or not (tree.has_path(fork, file) and tree.has_path("HEAD", file)):
+    if file not in tree.differing(fork, "HEAD"):
         return
-    before, after = (tree.run("cat-file", "blob", f"{commit}:{file}") for commit in (fork, "HEAD"))
-    if ticking.differ_only_in_marks(before.encode(errors="replace"), after.encode(errors="replace")):
-        tree.run("checkout", "--quiet", fork, "--", file)
+    before, after = (file_edits.read(tree, commit, [file]).get(file) for commit in (fork, tree.head()))
+    if before is None or after is None:
+        return
+    unticked = ticking.with_marks_of(before, after)
+    if unticked != after:
+        tree.run("checkout", "--quiet", file_edits.with_contents(tree, tree.head(), {file: unticked}), "--", file)
         merging.commit_staged(tree, f"Leave {file} to be ticked as this lands")
 
 

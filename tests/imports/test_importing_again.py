@@ -3,7 +3,7 @@
 import pytest
 
 from supervisor.ops import missions, rows
-from tests.support.plans import FEATURE, SPEC_KIT, TASKS, load, write
+from tests.support.plans import FEATURE, SPEC_KIT, TASKS, finish, load, write
 from tests.support.world import BUILDER, REVIEWER
 
 
@@ -78,3 +78,48 @@ def test_a_brief_points_to_the_documents_beside_the_plan_even_if_they_are_not_co
     texts = (f"task T001 of {TASKS}", f"is in: {FEATURE}/spec.md\n", f"show 001-till --file {FEATURE}/plan.md")
     assert [text for text in texts if text not in brief] == []
     assert missions.document(team.held(1), "001-till", f"{FEATURE}/plan.md", None)["text"] == "Use brass.\n"
+
+
+@pytest.fixture
+def todo(desk):
+    team = desk(check="true")
+
+    def edit(text):
+        team.world.commit({"TODO.md": text})
+        return load(team, "TODO.md")
+
+    return team, edit
+
+
+def test_tasks_with_the_same_words_are_told_apart_by_their_headings(todo):
+    team, edit = todo
+    edit("## A\n- [ ] Add tests\n## B\n- [ ] Add tests\n")
+    finish(team, 1)
+    team.held(2)
+    result = edit("## C\n- [ ] Add tests\n## B\n- [ ] Add tests\n")
+    assert (numbers(result, "rows"), team.row(3).body[-1]) == ([3], "C")
+    finish(team, 2)
+    assert (team.world.repo / "TODO.md").read_text() == "## C\n- [ ] Add tests\n## B\n- [x] Add tests\n"
+
+
+@pytest.mark.parametrize("closed", ["- [x] Add login\n", "- [ ] ~~Add login~~\n"])
+def test_a_task_that_only_the_file_had_closed_is_built_once_it_is_open_again(todo, closed):
+    team, edit = todo
+    edit(closed)
+    assert numbers(edit("- [ ] Add login\n"), "rows") == [2]
+    assert (edit("## Now\n- [ ] Add login\n")["added"], team.row(2).state) == (0, "queued")
+
+
+def test_a_task_that_has_landed_and_is_unticked_is_named_and_not_built_twice(todo):
+    team, edit = todo
+    edit("- [ ] Bump the version\n")
+    finish(team, 1)
+    result = edit("- [ ] Bump the version\n")
+    assert (result["added"], "Row 1 is done, though its task is open" in result["notes"][0]) == (0, True)
+    assert edit("- [ ] Bump the version (again)\n")["added"] == 1
+
+
+def test_bold_words_that_are_no_role_stay_in_the_summary(todo):
+    team, edit = todo
+    edit("- [ ] Rename the button - **Save draft**\n")
+    assert (team.row(1).summary, team.row(1).body) == ("Rename the button - **Save draft**", "")

@@ -135,3 +135,13 @@ def test_any_table_with_titles_is_read_and_two_tasks_with_one_title_stay_two():
     till, first, second = read(text, "plan.csv").items
     assert (till.children, first.key == second.key, second.state) == (("Lint", "Lint (line 4)"), False, "done")
     assert (first.fields["priority"], "- Size: XL" in first.fields["body"]) == ("urgent", True)
+
+
+def test_a_builders_statuses_are_put_back_and_its_other_edits_stay():
+    task = backlog_task(1, "Drawer")
+    edited = task.replace("Of oak.", "Of elm.")
+    marked = edited.replace("To Do", "Done").replace("[ ]", "[x]")
+    assert ticking.with_marks_of(task.encode(), marked.encode()).decode() == edited
+    edited = as_json(TASK_MASTER).replace("Of oak", "Of elm")
+    marked = edited.replace("pending", "done")
+    assert ticking.with_marks_of(as_json(TASK_MASTER).encode(), marked.encode()).decode() == edited

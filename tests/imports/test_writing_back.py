@@ -125,3 +125,26 @@ def test_sync_finds_the_rows_of_a_named_mission_and_clears_no_tick(desk):
     (upload,) = gathering.gather(str(team.world.repo / TASKS))
     (progress,) = plans.progress(team.human, upload, {upload["name"]: ticks("T004")}, None).values()
     assert progress == {"tasks": 4, "done": 1, "changed": 1, "text": ticks("T001", "T004")}
+
+
+def test_a_builder_who_edits_the_plan_keeps_the_edit_and_ticks_nobody_elses_task(desk):
+    team = desk(check="true", land={"strategy": "squash"})
+    team.world.commit({"TODO.md": "- [ ] Login\n- [ ] Export\n- [ ] Docs\n"})
+    load(team, "TODO.md")
+    edited = "- [x] Login (see login.py)\n- [x] Export\n- [ ] Docs\n- [ ] Logout\n"
+    finish(team, 1, {"login.py": "1\n", "TODO.md": edited})
+    assert committed(team, "TODO.md") == edited.replace("[x] Export", "[ ] Export")
+    assert [row["summary"] for row in load(team, "TODO.md")["rows"]] == ["Logout"]
+
+
+def test_with_push_the_tick_reaches_the_remote_though_the_user_is_editing_the_plan(world, desk):
+    world.commit({TASKS: SPEC_KIT})
+    origin = world.root / "origin.git"
+    world.git("clone", "-q", "--bare", world.repo, origin)
+    world.git("remote", "add", "origin", origin)
+    team = desk(check="true", land={"push": True})
+    load(team, FEATURE)
+    write(world.repo, {TASKS: SPEC_KIT + "A note.\n"})
+    finish(team, 1)
+    assert world.git("show", f"main:{TASKS}", cwd=origin).strip() == ticks("T001").strip()
+    assert on_disk(team) == ticks("T001") + "A note.\n"

@@ -53,6 +53,13 @@ class ListItem:
     section: Section
     parent: "ListItem | None" = None
 
+    def enclosing(self) -> Iterator["ListItem"]:
+        """Yield each item that this is in, innermost first."""
+        item = self.parent
+        while item:
+            yield item
+            item = item.parent
+
 
 @dataclass
 class Document:

@@ -27,6 +27,7 @@ class Context:
         self._with_tasks = {section for task in tasks for section in task.section.lineage()}
         self._taken = taken | set(document.gates)
         self._taken.update(number for task in tasks for number in range(task.line, task.end))
+        self._taken.update(number for task in tasks for number in task.labels)
         self._share = max(200, MOST_IN_ALL // len(tasks))
         self._of_section: dict[Section, str] = {}
         self._of_task: dict[Task, list[str]] = {}
@@ -53,6 +54,7 @@ class Context:
             while outermost.parent:
                 outermost = outermost.parent
                 parts.append(self._parent_text(outermost))
+            parts.append(self._shortened(self._document.text_of(list(outermost.labels)), MOST_FOR_SECTION))
             parts += self._of_task.get(outermost, [])
         for task in tasks:
             parts += [self._section_text(section) for section in task.section.lineage() if section not in self._outer]
@@ -91,6 +93,8 @@ class Context:
                 continue
             gap = range(list(earlier.leaves())[-1].end, task.line)
             text = self._shortened(self._free_text(gap), MOST_FOR_SECTION)
+            if task.labels != earlier.labels:
+                latest = ""
             if text:
                 self._taken.update(gap)
                 self._of_task.setdefault(earlier, []).append(text)

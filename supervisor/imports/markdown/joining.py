@@ -13,10 +13,12 @@ from supervisor.rules.verify_commands import PLAN_LINE
 TESTS = r"(?i:\btest(?:s|es|ing)?\b|\bTDD\b|\bpruebas?\b|测试|測試|테스트|テスト|тест)"
 CODE = r"(?i:\bimplement|\bgreen\b|实现|實作|實現|구현|実装|реализ)"
 # In a heading, this says that its tests come before their code.
-FIRST = r"(?i:\bfirst\b|\bTDD\b|\bfail(?:ing)?\b|\bred\b|\bbefore\b|먼저|先)"
+FIRST = r"(?i:\bfirst\b|\bTDD\b|\bfail\b|\bred\b|\bbefore (?:implement|cod|the code)|먼저|先)"
 # In a task, which may also test what happens when something fails.
 LEFT_FAILING = (
-    r"(?i:\bfailing\b[^.;]{0,30}\btests?\b|\b(?:must|should|will|to|they|it|tests?) (?:initially |all )?fail\b"
+    r"(?i:\b(?:write|add|create|author|commit)\W+(?:[\w-]+\s+){0,2}failing\b[^.;]{0,30}\btests?\b"
+    r"|^\W*(?:\w+\]\W*)*failing\b[^.;]{0,30}\btests? (?:for|that)\b"
+    r"|\b(?:must|should|will|to|they|it|tests?) (?:initially |all )?fail\b"
     r"(?=\W*$|\s*[(,;.]| (?:first|before|initially|until|on unfixed|for now))|\btests? first\b|\bred phase\b)|\bRED\b"
 )
 NOT_LEFT_FAILING = r"(?i)(?:\[\w+\]\s*)*(?:fix|repair|remove|delete|investigate|debug|skip|update|make|run|verify)\b"
@@ -92,7 +94,7 @@ def _tests_left_failing(document: Document, leaves: Sequence[Task]) -> set[Task]
         group = sections[place]
         following = sections[place + 1][0]
         is_same_phase = order.phase_of(group[0]) is order.phase_of(following)
-        comes_before_code = is_same_phase and (comes_before_code or _is_about_code(following.section))
+        comes_before_code = is_same_phase and (comes_before_code or _is_code(following))
         if not _is_about_tests(group[0]):
             comes_before_code = False
         elif comes_before_code or _says_tests_come_first(document, group[0]):
@@ -120,6 +122,13 @@ def _is_about_code(section: Section) -> bool:
     code = re.search(CODE, section.title)
     tests = re.search(TESTS, section.title)
     return bool(code and (not tests or code.start() < tests.start()))
+
+
+def _is_code(task: Task) -> bool:
+    """Outside a phase, a heading such as `Features to implement` may have nothing to do with the tests above it."""
+    if order.phase_of(task):
+        return _is_about_code(task.section)
+    return bool(re.match(rf"[\W\d_]*{CODE}", task.section.title))
 
 
 def _says_tests_come_first(document: Document, task: Task) -> bool:

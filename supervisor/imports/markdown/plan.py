@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from supervisor.imports import matching, wording
-from supervisor.imports.item import Item, Reading, Skipped, key_of
-from supervisor.imports.markdown import blocks, header, joining, order, references, stops, tasks, waves
+from supervisor.imports.item import Item, Reading, Skipped, digest_of, key_of
+from supervisor.imports.markdown import blocks, header, joining, leftovers, order, references, stops, tasks, waves
 from supervisor.imports.markdown.context import Context
+from supervisor.imports.markdown.row_texts import RowTexts
 from supervisor.imports.markdown.stops import Autonomy
 from supervisor.imports.markdown.task_line import Box, IdKind
 from supervisor.imports.markdown.tasks import Task
@@ -20,7 +21,6 @@ from supervisor.model.rows import RowState
 from supervisor.model.text import listed, unfenced
 from supervisor.rules.verify_commands import PLAN_LINE
 
-TOGETHER = "These tasks land together, because the plan writes the tests first and they fail without their code."
 CHECKPOINT = r"(?i)\W*(?:final\s+)?checkpoint\b"
 
 
@@ -29,8 +29,9 @@ def read(upload: Upload, mission: str | None = None) -> Reading:
     text = unfenced(upload["files"][0]["text"])
     document = blocks.parse(text, upload["name"])
     found = tasks.find(document, upload["name"])
+    skipped = leftovers.of(document, found)
     if not found.tasks:
-        raise _no_tasks(upload, found.skipped)
+        raise _no_tasks(upload, skipped)
     reader = _Reader(upload, document, found.tasks, mission)
     items = reader.items()
     questions = reader.context.questions
@@ -38,7 +39,7 @@ def read(upload: Upload, mission: str | None = None) -> Reading:
         reader.format,
         items,
         reader.notes,
-        tuple(found.skipped),
+        tuple(skipped),
         reader.mission,
         is_thread=bool(reader.header.thread),
         text=text.strip(),
@@ -55,10 +56,25 @@ def _no_tasks(upload: Upload, skipped: Sequence[Skipped]) -> NoTasks:
     return NoTasks(problem)
 
 
-def marks_of(found: Sequence[Task]) -> dict[Task, TaskMark]:
+def marks_of(document: blocks.Document, found: Sequence[Task]) -> dict[Task, TaskMark]:
     """Return what finds each task again. A heading may be given a tick mark, which is no part of its title."""
     titles = [(task.said.id, re.sub(tasks.DONE_HEADING, "", task.said.title)) for task in found]
-    return dict(zip(found, matching.marks_of(titles), strict=True))
+    marks = zip(found, matching.marks_of(titles), strict=True)
+    return {task: mark._replace(under=_digest_of_words(_groups_of(document, task))) for task, mark in marks}
+
+
+def _digest_of_words(titles: Sequence[str]) -> str:
+    """Leave out what a heading gains as the work goes on, such as an emoji or `(in progress)`."""
+    text = re.sub(r"\([^()]*\)", "", " ".join(title[:200] for title in titles))
+    return digest_of(re.findall(r"\w+", text.casefold()))[:8]
+
+
+def _groups_of(document: blocks.Document, task: Task) -> list[str]:
+    """List all that a task stands under. The plan's title counts only if there is no other heading."""
+    if task.parent:
+        return [*_groups_of(document, task.parent), task.parent.said.title]
+    headings = [section.title for section in task.section.lineage() if section.level > 1 or section is task.section]
+    return [*headings, *(document.lines[number].strip() for number in task.labels)]
 
 
 class _Reader:
@@ -70,7 +86,7 @@ class _Reader:
         self._tasks = found
         self._leaves = [task for task in found if not task.children]
         self._index = references.Index(found)
-        self._marks = marks_of(found)
+        self._marks = marks_of(document, found)
         self.notes: list[str] = []
         self.header = header.read(document, found[0].line, self._name)
         self.format = header.format_of(document, found, path, beside)
@@ -79,6 +95,7 @@ class _Reader:
         self._keys = self._make_keys(wording.label(mission or header.title_of(document, self.header, path)))
         self._names = self._make_names()
         self._commands = self._find_commands()
+        self._texts = RowTexts(document, self.format, self._commands)
 
     def items(self) -> list[Item]:
         default = Autonomy.STAGE_GATES if self.format == PlanFormat.MARKDOWN else Autonomy.AUTOPILOT
@@ -92,6 +109,7 @@ class _Reader:
         for task in self._tasks:
             first_of.setdefault(task, task if task in containers else first_of[next(task.leaves())])
         items = [self._container(task, first_of) for task in containers]
+        self._note_open_parents()
         for run in runs:
             inside = [task for task in self._parents_of(run) if task not in containers]
             item = self._item(run, inside)
@@ -102,6 +120,15 @@ class _Reader:
                 item = item._replace(pause=f"{self.mission} has reached {stop.place}", pause_is_step=stop.is_step)
             items.append(item)
         return sorted(items, key=lambda item: item.line)
+
+    def _note_open_parents(self) -> None:
+        lines = [
+            task.line + 1
+            for task in self._tasks
+            if task.children and task.said.box == Box.OPEN and all(leaf.is_done for leaf in task.leaves())
+        ]
+        if lines:
+            self.notes.append(f"The task on line {listed(lines, 8)} counts as done, since all its subtasks are.")
 
     def _make_keys(self, title: str) -> dict[Task, str]:
         """Key each task by its words, since numbers change when a task is put in between."""
@@ -195,7 +222,7 @@ class _Reader:
         """Make the item of a task that has children. No seat gets it, and it waits for none that is optional."""
         awaited = [child for child in task.children if any(leaf.holds_back or leaf.is_done for leaf in child.leaves())]
         children = dict.fromkeys(self._names[first_of[child]] for child in awaited or task.children)
-        fields = self._fields(self._summary(task), [self._own_text(task)], task)
+        fields = self._fields(self._texts.summary(task), [self._texts.own_text(task)], task)
         item = Item(task.line + 1, self._names[task], self._keys[task], fields, tasks=(self._marks[task],))
         item = item._replace(children=tuple(children))
         if all(leaf.is_dropped for leaf in task.leaves()):
@@ -210,11 +237,13 @@ class _Reader:
         is_finished = all(leaf.is_done for leaf in run) or first.is_dropped
         context = "" if is_finished else self.context.of(run)
         if len(run) == 1 and not (self.format == PlanFormat.OPENSPEC and first.section.level > 1 and first.holds_back):
-            fields = self._fields(self._summary(first), [self._own_text(first), context], first)
+            fields = self._fields(self._texts.summary(first), [self._texts.own_text(first), context], first)
         else:
-            fields = self._fields(self._joint_summary(run), [self._joint_text(run), context], first)
+            fields = self._fields(self._texts.joint_summary(run), [self._texts.joint_text(run), context], first)
         marks = tuple(self._marks[task] for task in sorted([*run, *inside], key=lambda task: task.line))
         item = Item(first.line + 1, self._names[first], self._keys[first], fields, role=first.said.role, tasks=marks)
+        if self.format != PlanFormat.MARKDOWN or first.said.id_kind != IdKind.NUMBER:  # Only rig's own has roles.
+            item = item._replace(role_as_written=first.said.role_as_written)
         if is_finished:  # It is not shown for approval, so it keeps no command.
             return item._replace(state=RowState.CANCELLED if first.is_dropped else RowState.DONE)
         item = item._replace(
@@ -223,6 +252,8 @@ class _Reader:
         )
         if first.said.box == Box.ODD:
             return item._replace(state=RowState.BLOCKED, reason=f"its box in the plan is [{first.said.sign}]")
+        if first.is_put_off:
+            return item._replace(state=RowState.BLOCKED, reason="the plan puts it off")
         if first.is_optional:
             return item._replace(state=RowState.BLOCKED, reason="it is optional in the plan")
         if self.format == PlanFormat.KIRO and len(run) == 1 and re.match(CHECKPOINT, first.said.title):
@@ -237,43 +268,6 @@ class _Reader:
         if task.said.is_fresh:
             fields["fresh"] = True
         return fields
-
-    def _summary(self, task: Task) -> str:
-        """Return a task's title, after its id unless that is only its place in a list."""
-        is_place = task.said.id_kind == IdKind.NUMBER and self.format == PlanFormat.MARKDOWN
-        if is_place and task.said.title:
-            return task.said.title
-        is_called_task = task.said.id_kind == IdKind.SERIAL and not task.said.id.startswith("T")
-        return f"Task {task.said.id}: {task.said.title}" if is_called_task else f"{task.said.id} {task.said.title}"
-
-    def _own_text(self, task: Task) -> str:
-        text = self._document.text_of([number for number in task.details if number not in self._commands])
-        return text if self.format == PlanFormat.MARKDOWN else wording.without_limits(text)
-
-    def _joint_summary(self, run: Sequence[Task]) -> str:
-        last = run[-1]
-        if self.format == PlanFormat.OPENSPEC and last.section.level > 1:
-            titles = dict.fromkeys(leaf.section.title for leaf in run)
-            return run[0].said.title if len(run) == 1 else "; ".join(titles)
-        ids = f"{run[0].said.id} to {last.said.id}: " if run[0].said.id and last.said.id else ""
-        if last.parent:
-            return f"{ids}{last.parent.said.title}, with its tests"
-        if last.section is not run[0].section or last.said.story:
-            return ids + (stops.phase_name(last) or last.section.title)
-        return f"{ids}{last.said.title}, with its tests"
-
-    def _joint_text(self, run: Sequence[Task]) -> str:
-        lines = []
-        for task in run:
-            done = " (already done)" if task.is_done else ""
-            lines.append(f"- {task.said.id} {task.said.title}{done}".replace("-  ", "- ", 1))
-            details = self._document.text_of(task.details)
-            if details:
-                lines += [f"  {line}" for line in wording.quoted(details).split("\n")]
-        is_group = self.format == PlanFormat.OPENSPEC and len({task.section for task in run}) == 1
-        if is_group:  # Its items are small, and often only constrain one another. The review answers for each.
-            return wording.section("Success", "\n".join(lines))
-        return wording.paragraphs(TOGETHER, wording.section("Tasks", "\n".join(lines)))
 
 
 def _spans_rows(parent: Task, first_of: dict[Task, Task]) -> bool:

@@ -49,9 +49,11 @@ class Index:
         self._tasks = list(tasks)
         self._places: dict[str, list[int]] = {}
         self._place_of = {task: place for place, task in enumerate(tasks)}
+        has_ids = any(task.said.id for task in tasks)
         for place, task in enumerate(tasks):
-            if task.said.id:
-                self._places.setdefault(plain_id(task.said.id), []).append(place)
+            called = task.said.id if has_ids else task.said.list_number
+            if called:
+                self._places.setdefault(plain_id(called), []).append(place)
 
     def named_in(self, clause: str, near: Task) -> Named:
         """Find the tasks in a text such as `1, 3-5` or `T013-T015 tests`."""

@@ -8,8 +8,8 @@ from supervisor.imports.markdown.blocks import DASH
 
 LONGEST = 5000  # Marks are looked for in no more of a line than this.
 BULLET = rf"\s*(?:[*+•{DASH}]|\d+[.)])?\s*"
-# The groups are what is in the box, and a star after it, by which Kiro marks an optional task.
-BOX = r"\[\s*([^\]\s]?)\ufe0f?\s*\](?![(\[:])(\\?\*(?=\s))?\s*"
+# The groups are what is in the box, and a star after it, by which Kiro marks an optional task. A link is no box.
+BOX = r"\[\s*([^\]\s]?)\ufe0f?\s*\](?!\([^\s)]*[/.#][^\s)]*\))(\\?\*(?=\s))?:?\s*"
 # For example: `T001`, `T-031`, `T007b`, `T031-MIN`.
 SERIAL = r"T-?\d{1,5}(?:\.\d+)*[a-zA-Z]?(?:-[A-Z0-9]+)?"
 NUMBER = r"\d+(?:\.\d+)*[a-z]?"
@@ -52,6 +52,8 @@ class TaskLine:
     sign: str = ""  # What is in its box.
     id: str = ""
     id_kind: IdKind = IdKind.NONE
+    is_id_punctuated: bool = False  # As in `3. Add it`, but not `404 page`.
+    list_number: str = ""  # In a numbered list, what stands before its box.
     title: str = ""
     written: str = ""  # With its id and its marks, unless the id is a number.
     is_parallel: bool = False
@@ -60,15 +62,22 @@ class TaskLine:
     is_fresh: bool = False
     story: str = ""
     role: str = ""
+    role_as_written: str = ""  # Set if it may be no role at all, but the end of the title.
     depends: list[str] = field(default_factory=list)  # What is in each `(depends on ...)`.
 
+    @property
+    def is_id_doubtful(self) -> bool:
+        """Whether its id may be only the first word of its title, as in `404 page` or `T5 support`."""
+        return not self.is_id_punctuated and bool(re.fullmatch(r"\d+|T\d\d?", self.id))
 
-def in_list(line: str) -> TaskLine | None:
+
+def in_list(line: str, *, has_id: bool = True) -> TaskLine | None:
     """Read a list item, if it has a box."""
     text = line.replace("\xa0", " ")
     bullet = re.match(BULLET, text)
     assert bullet  # The pattern also matches nothing.
-    task = _read(text[bullet.end() :])
+    task = _read(text[bullet.end() :], has_id=has_id)
+    task.list_number = re.sub(r"\D", "", bullet[0])
     return None if task.box == Box.ABSENT else task
 
 
@@ -78,7 +87,7 @@ def in_heading(title: str) -> TaskLine:
     return _read(text)
 
 
-def _read(text: str) -> TaskLine:
+def _read(text: str, *, has_id: bool = True) -> TaskLine:
     box = re.match(BOX, text)
     task = TaskLine(Box.ABSENT)
     if box:
@@ -91,7 +100,8 @@ def _read(text: str) -> TaskLine:
         text = struck_out[1] + text[struck_out.end() :]
     text = _without_notes(task, text[:LONGEST]) + text[LONGEST:]
     task.written = text
-    text = _without_id(task, text)
+    if has_id:
+        text = _without_id(task, text)
     if task.id_kind == IdKind.NUMBER:
         task.written = text
     task.title = _without_marks(task, text)
@@ -116,6 +126,7 @@ def _without_notes(task: TaskLine, text: str) -> str:
     role = re.search(ROLE, text[-200:])
     if role:
         task.role = role[2].strip().lower()
+        task.role_as_written = "" if re.fullmatch(BARE_ROLES, task.role) else role[0]
         return text[: len(text) - len(role[0])]
     return text
 
@@ -140,6 +151,7 @@ def _without_id(task: TaskLine, text: str) -> str:
     else:
         task.id = found["number"]
         task.id_kind = IdKind.NUMBER
+    task.is_id_punctuated = bool(found["stop"] or found["task"] or found["closed"])
     task.is_optional |= bool(found["star"])
     rest = text[found.end() :]
     if found["stress"] and not found["closed"]:  # The title is in bold too.

@@ -5,22 +5,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from supervisor.imports.item import Skipped, require_few_enough
-from supervisor.imports.markdown import task_line
-from supervisor.imports.markdown.blocks import Document, ListItem, Section
+from supervisor.imports.markdown import labels, task_line
+from supervisor.imports.markdown.blocks import DASH, Document, ListItem, Section
 from supervisor.imports.markdown.task_line import Box, IdKind, TaskLine
 from supervisor.model.text import excerpt
 
 CRITERIA = r"success(?: criteria)?|acceptance(?: criteria| tests?)?|(?:exit|completion|done) criteria|done when"
 QUESTIONS = r"open questions?"
 # The boxes under such a heading or label are never tasks, unless they have ids.
-NEVER_WORK = rf"{CRITERIA}|{QUESTIONS}|definition of done|dod|legend|key|out of scope|non-?goals"
+NEVER_WORK = (
+    rf"{CRITERIA}|{QUESTIONS}|definition of done|dod|legend|key|out of scope|non-?goals"
+    r"|won.?t (?:do|fix)|not (?:doing|planned)|rejected(?: ideas)?|cancell?ed|abandoned|dropped"
+)
+# The tasks under these are put on hold.
+NOT_YET = r"some ?day(?:\W+maybe)?|maybe(?:\W+later)?|icebox|on hold|deferred|postponed|parking lot|optional"
 # The boxes under these are tasks only in a file that has no others.
 SELDOM_WORK = (
-    r"pre-?requisites?|before you (?:begin|start)|quality(?: gates?| checks?)?|examples?|templates?"
+    r"pre-?requisites?|before you (?:begin|start)|quality (?:gates?|checks?)|example|template"
     r"|(?:[\w-]+ )?(?:quality|review|validation|verification|completeness|completion|compliance) checklist"
 )
-ANY_BOX = re.compile(rf"[\s>]*(?:<!--)?{task_line.BULLET}\[[ xX]\]")
-DONE_HEADING = r"✅|✔|☑|\b(?:DONE|COMPLETED?)\b|(?i:[(\[](?:done|completed?)[)\]])"
+# A tick mark, or a word that is set off from the title. In `Show the DONE badge` it is neither.
+DONE_HEADING = (
+    rf"^\W*[✅✔☑]|[✅✔☑](?!\W*[a-z])|(?i:[(\[](?:done|completed?)[)\]])"
+    rf"|(?:^|(?<=[{DASH}:(\[*✅✔☑]))\s*(?:DONE|COMPLETED?)\b(?!\s+[^\W\d])"
+)
 
 
 @dataclass(eq=False)
@@ -35,12 +43,14 @@ class Task:
     details: list[int] = field(default_factory=list)  # Its lines, apart from the first and those of its children.
     boxes: list[int] = field(default_factory=list)  # Those of its details that have a box.
     is_done: bool = False
+    is_put_off: bool = False  # It is under a heading such as `Someday`.
+    labels: tuple[int, ...] = ()  # The lines that name its group, outermost first.
 
     @property
     def is_optional(self) -> bool:
         if self.said.is_optional or self.said.box == Box.ODD:
             return True
-        return self.parent is not None and self.parent.is_optional
+        return self.is_put_off or (self.parent is not None and self.parent.is_optional)
 
     @property
     def is_dropped(self) -> bool:
@@ -74,12 +84,7 @@ def is_titled(title: str, pattern: str) -> bool:
 
 
 def find(document: Document, name: str) -> Found:
-    boxed = {}
-    for item in document.items:
-        said = task_line.in_list(document.lines[item.line])
-        # A note such as `- [P] marks work on different files` only looks like a box.
-        if said and (said.id or not (said.box == Box.ODD and said.sign.isalnum())):
-            boxed[item] = said
+    boxed = _boxed_items(document)
     require_few_enough(len(boxed), name)
     headings = _heading_tasks(document, boxed)
     finder = _Finder(document, boxed, headings)
@@ -87,8 +92,29 @@ def find(document: Document, name: str) -> Found:
     require_few_enough(len(tasks), name)
     _nest_by_id(tasks)
     _add_details(document, tasks, {item.line: said for item, said in boxed.items()})
-    skipped = [*finder.skipped, *_boxes_in_samples(document, tasks)]
-    return Found(tasks, sorted(skipped))
+    labels_of = labels.over(document, {task.line for task in tasks if not (task.parent or task.is_heading)})
+    put_off = {section for section in document.sections if is_titled(section.title, NOT_YET)}
+    for task in tasks:
+        task.labels = labels_of.get(task.line, ())
+        task.is_put_off = not put_off.isdisjoint(task.section.lineage())
+    return Found(tasks, finder.skipped)
+
+
+def _boxed_items(document: Document) -> dict[ListItem, TaskLine]:
+    boxed = {}
+    for item in document.items:
+        said = task_line.in_list(document.lines[item.line])
+        # A note such as `- [P] marks work on different files` only looks like a box.
+        if said and (said.id or not (said.box == Box.ODD and said.sign.isalnum())):
+            boxed[item] = said
+    # What may be no id is one only if that is the habit of the plan.
+    outermost = [said for item, said in boxed.items() if item.parent not in boxed]
+    numbered = [said for said in outermost if said.id]
+    if len(numbered) < 2 or 2 * len(numbered) <= len(outermost):
+        for item, said in boxed.items():
+            if said.is_id_doubtful:
+                boxed[item] = task_line.in_list(document.lines[item.line], has_id=False) or said
+    return boxed
 
 
 def _heading_tasks(document: Document, boxed: dict[ListItem, TaskLine]) -> dict[Section, Task]:
@@ -145,7 +171,7 @@ class _Finder:
     def _take_boxes(self, not_work: str) -> list[Task]:
         tasks: dict[ListItem, Task] = {}
         for item, said in self._boxed.items():
-            parent = next((tasks[outer] for outer in _enclosing(item) if outer in tasks), None)
+            parent = next((tasks[outer] for outer in item.enclosing() if outer in tasks), None)
             if self._is_in_heading_task(item) or (parent and self._is_detail(item, said, parent, not_work)):
                 continue
             why = self._why_not(item, said, not_work)
@@ -198,7 +224,7 @@ class _Finder:
 
     def _label_over(self, item: ListItem, not_work: str) -> str:
         """Return the label, such as `Acceptance criteria:`, that says that a list is not work."""
-        for inner in (item, *_enclosing(item)):
+        for inner in (item, *item.enclosing()):
             label = self._labels.get(inner.line, "")
             if is_titled(label, not_work):
                 return label.strip(" \t*_-:")
@@ -219,12 +245,6 @@ class _Finder:
                 labels[item.line] = self._document.lines[above]
             latest[item.parent] = item
         return labels
-
-
-def _enclosing(item: ListItem) -> Iterator[ListItem]:
-    while item.parent:
-        item = item.parent
-        yield item
 
 
 def _nest_by_id(tasks: list[Task]) -> None:
@@ -250,10 +270,3 @@ def _add_details(document: Document, tasks: list[Task], boxes: dict[int, TaskLin
     for task in tasks:
         if task.is_heading and task.said.box == Box.ABSENT and task.boxes:
             task.is_done |= all(boxes[number].box == Box.DONE for number in task.boxes)
-
-
-def _boxes_in_samples(document: Document, tasks: list[Task]) -> Iterator[Skipped]:
-    in_tasks = {number for task in tasks for number in task.details}
-    for number, kind in document.samples.items():
-        if number not in in_tasks and ANY_BOX.match(document.lines[number][:200]):
-            yield Skipped(number + 1, excerpt(document.lines[number], 100), f"it is in {kind}")

@@ -14,7 +14,7 @@ def ticked(lines: list[str], choose: Callable[[Sequence[TaskMark]], set[TaskMark
     """Return the lines with the chosen tasks ticked, or if not `done` unticked. `choose` is given every task."""
     document = blocks.parse(unfenced("\n".join(lines)), "the plan")
     found = tasks.find(document, "the plan").tasks
-    marks = plan.marks_of(found)
+    marks = plan.marks_of(document, found)
     chosen = choose(list(marks.values()))
     sign = _sign_in(found) if done else " "
     lines = list(lines)
