@@ -70,6 +70,12 @@ def _outcome(result: FileImportView) -> Iterator[str]:
         yield f"{'Would close' if is_dry else 'Closed'} row {_numbers(result['closed'])}, as the file says."
     if result["removed"]:
         yield f"{'Would cancel' if is_dry else 'Cancelled'} row {_numbers(result['removed'])}, gone from the plan."
+    stops = [stop["rows"][0] for plan in result["plans"] for stop in plan["stops"]]
+    if stops and not is_dry:
+        yield (
+            f"It stops to ask you before row {listed(stops)}. To have it stop only at a gate, put "
+            "**Autonomy:** autopilot at the top of the plan, and import it again."
+        )
     held = [row for row in result["rows"] if row["hold"]]
     if held and not is_dry:
         yield f"Row {_numbers(held)} is on hold. To have one built: rig queue release {held[0]['id']}"

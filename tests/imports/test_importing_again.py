@@ -5,6 +5,7 @@ import pytest
 from supervisor.ops import missions, rows
 from tests.support.plans import FEATURE, SPEC_KIT, TASKS, finish, load, write
 from tests.support.world import BUILDER, REVIEWER
+from tests.surface.user import User
 
 
 @pytest.fixture
@@ -123,3 +124,12 @@ def test_bold_words_that_are_no_role_stay_in_the_summary(todo):
     team, edit = todo
     edit("- [ ] Rename the button - **Save draft**\n")
     assert (team.row(1).summary, team.row(1).body) == ("Rename the button - **Save draft**", "")
+
+
+def test_a_checklist_with_phases_says_where_it_stops_and_the_advice_removes_that(team):
+    user = User(team.world)
+    plan = "## Phase 1\n- [ ] Sweep\n## Phase 2\n- [ ] Mop\n"
+    write(team.world.repo, {"TODO.md": plan})
+    assert "stops to ask you before row 6" in user.run("queue import TODO.md")
+    write(team.world.repo, {"TODO.md": f"**Autonomy:** autopilot\n{plan}"})
+    assert ("stops" in user.run("queue import TODO.md"), team.row(6).pause) == (False, "")
