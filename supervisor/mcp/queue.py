@@ -9,7 +9,7 @@ from supervisor.mcp.tool import Count, Number, OneOf, OnRig, OnRow, Tool, ToolCa
 from supervisor.model.errors import BadInput
 from supervisor.model.row_fields import ROW_FIELDS, Declared, RowFields
 from supervisor.model.rows import RowState
-from supervisor.ops import comments, gates, proofs, rows, steering
+from supervisor.ops import comments, gates, proofs, rows, steering, timelines
 from supervisor.views.gates import GateView
 from supervisor.views.proofs import ProofView
 from supervisor.views.rows import CancelledRowView, ReleasedRowView, RowDetailView, RowView
@@ -111,7 +111,7 @@ class QueueShow(OnRow):
     effect = "reads"
 
     def run(self, tool_call: ToolCall) -> RowDetailView:
-        return tool_call.call(rows.show, self.row)
+        return tool_call.call(timelines.of_row, self.row)
 
 
 class QueueWhy(OnRow):

@@ -23,8 +23,8 @@ from tests.support.web import Served
 from tests.web.test_remote import elsewhere
 
 BUILDER = "dev-builder@shop"
-# Counts and cursors, and what each rig numbers for itself.
-NOT_SHARED = {"limit", "since", "before", "last", "tail", "approvals remove number", "rule number"}
+# Counts and cursors, what each rig numbers for itself, and a row that may be any rig's.
+NOT_SHARED = {"limit", "since", "before", "last", "tail", "approvals remove number", "rule number", "block on"}
 # What a command needs besides its required parameters, or in place of a 1 for each.
 LINES = {
     "answer": "1 Yes",

@@ -51,6 +51,7 @@ Commands that rig runs on this machine, as you, and that must exit 0
 
 def migrate(store, mocker):
     with store.transaction():
+        store.database.query("DROP INDEX follow_ups_of_a_row")
         for table, columns in ADDED.items():
             for column in columns:
                 store.database.query(f'ALTER TABLE "{table}" DROP COLUMN {column}')
