@@ -63,7 +63,9 @@ def test_a_scope_is_lent_taken_back_and_cannot_grow_into_another(world):
     world.row_becomes(holder, f"overlaps that of row {needed}")
     other = world.create("Other", "--scope", "docs/")
     builder.holds(other, "build")
-    assert f"row {other} holds" in world.refusal("queue", "edit", needed, "--scope", "src/lib", "--scope", "docs/x")
+    assert f"overlaps that of row {other}" in world.refusal(
+        "queue", "edit", needed, "--scope", "src/lib", "--scope", "docs/x"
+    )
     world.rig("queue", "cancel", other)
     second.build(needed, "src/lib")
     reviewer.approve(needed)

@@ -254,7 +254,7 @@ def test_words_and_pictures_reach_a_seat_by_every_door(world):
     world.rig("answer", world.ask("question")["id"], "Like this", "--file", world.root / "shot.png")
     assert "shot.png" in builder.hears("Answer: Like this")
     assert builder.prompts("Write British English")
-    assert "human added\n    make it look like this\n    Attached: " in world.rig("queue", "show", number).stdout
+    assert "human commented\n    make it look like this\n    Attached: " in world.rig("queue", "show", number).stdout
 
 
 def land(desk, **fields):

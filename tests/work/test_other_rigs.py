@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from supervisor.imports.upload import of_text
 from supervisor.model.errors import RigError
 from supervisor.ops import bulk, diffs, plans, reverts, rigs, rows, stages, steering, summary
 from tests.support.missions import BRANCH, PLAN
@@ -133,7 +134,7 @@ def test_a_row_that_is_at_land_is_named_by_a_revert_and_lands_in_either_rig(team
 
 @pytest.mark.slow
 def test_work_on_a_missions_branch_has_not_arrived(team, two):
-    plans.approve(two.api, PLAN, "plan.md", "api", BRANCH)
+    plans.approve(two.api, of_text(PLAN, "plan.md"), "api", BRANCH)
     later = team.create(after=[1])
     two.land(1, {"drawer": "opens\n"})
     team.sweep(2)
