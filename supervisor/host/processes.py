@@ -222,10 +222,19 @@ def end(processes: "set[Process]", grace: float = 3) -> None:
     import psutil
 
     for signal in (psutil.Process.terminate, psutil.Process.kill):
-        for process in processes:
+        # The oldest go first. A shell that outlived its child, however briefly, would run its next command.
+        for process in sorted(processes, key=_age_order):
             with suppress(psutil.Error):
                 signal(process)
         processes = outlast(processes, grace)
+
+
+def _age_order(process: "Process") -> tuple[float, int]:
+    import psutil
+
+    with suppress(psutil.Error):
+        return process.create_time(), process.pid
+    return 0, process.pid
 
 
 def work_done(tag: str, value: str, root: int | None, ready_at: float) -> dict[int, float]:

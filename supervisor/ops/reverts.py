@@ -18,7 +18,7 @@ from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.reverts import RevertPreview, RevertView, left_out_views, revert_preview
 from supervisor.views.rows import row_view
-from supervisor.work import commit_messages, dependents, holding, own_commits, proofs, revert_plans
+from supervisor.work import commit_messages, dependents, holding, prebuilt_rows, proofs, revert_plans
 from supervisor.work.revert_plans import Plan, Step
 from supervisor.work.transitions import file_row, find
 
@@ -230,7 +230,7 @@ def _submit(session: Session, plan: Plan, row: Row, head: str) -> Row:
     undone = listed((step.row.id for step in plan.steps), MOST_ROWS)
     risks = dict.fromkeys(step.row.notes.get("blast_radius", "") for step in plan.steps)
     notes = {"blast_radius": " ".join([f"Undoes row {undone} exactly.", *filter(None, risks)])}
-    row = own_commits.submit(store, Git(plan.rig.repo), row, head, notes)
+    row = prebuilt_rows.submit(store, Git(plan.rig.repo), row, head, notes)
     if not session.caller:  # The landed rows' tests go with them, as the user has asked.
         summary = f"asked for row {undone} to be reverted"
         proofs.add(store, row, ProofKind.TRUNK_TESTS, True, head, summary, by=HUMAN, family=HUMAN)

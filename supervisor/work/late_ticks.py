@@ -16,7 +16,7 @@ from supervisor.model.text import counted, listed
 from supervisor.rules.waits import in_order
 from supervisor.seats import workspace
 from supervisor.store.store import Store
-from supervisor.work import own_commits, plan_ticks
+from supervisor.work import plan_ticks, prebuilt_rows
 from supervisor.work.transitions import file_row
 
 KEY = "ticks:"
@@ -113,5 +113,5 @@ def _file_ticks(context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> N
     body = "\n".join(["These are done. Mark them so in their plan, and change nothing else.", *lines])
     with store.transaction():
         row = file_row(store, rig, summary, body, key=key, base=base, fork=tip)
-        row = own_commits.submit(store, git, row, head, {"blast_radius": "It changes only the marks in a plan."})
+        row = prebuilt_rows.submit(store, git, row, head, {"blast_radius": "It changes only the marks in a plan."})
     context.sharing.publish(rig, row)

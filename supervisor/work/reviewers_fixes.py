@@ -36,7 +36,7 @@ def find(context: Context, seat: Seat, row: Row) -> Fixes:
         return Fixes()
     spans = _review_spans(context, seat, row)
     reported = tree.notes().get("reported", ())
-    changes = [*own_commits.during(tree, spans, reported), *own_commits.stashed(tree, spans, reported)]
+    changes = [*own_commits.during(tree, spans, row.head, reported), *own_commits.stashed(tree, spans, reported)]
     if changes:
         # To go back to an earlier state, as with `git revert`, is one way to compare.
         known = own_commits.trees(tree, row.landing.fork or row.head, row.head)

@@ -19,15 +19,17 @@ class Change(NamedTuple):
     new: str
 
 
-def during(git: Git, spans: Collection[tuple[float, float]], apart_from: Collection[str] = ()) -> list[Change]:
-    """List the changes that were committed in these spans of time, oldest first.
+def during(git: Git, spans: Collection[tuple[float, float]], given: str, apart_from: Collection[str]) -> list[Change]:
+    """List the changes that were committed in these spans of time, since `given` was checked out, oldest first.
 
     The reflog counts whole seconds, so a caller leaves out the commits that it knows of.
     """
     options = ("--walk-reflogs", f"-{MOST_ENTRIES}", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
     changes: list[Change] = []
     before = ""
-    for entry in reversed(git.run("log", *options, "HEAD", "--").split("\n")):
+    entries = git.run("log", *options, "HEAD", "--").split("\n")[::-1]
+    first = next((place for place, entry in enumerate(entries) if entry.startswith(given)), 0)
+    for entry in entries[first:]:
         match = re.match(r"(\w+) \S*@\{(\d+)\} (.*)", entry)
         if not match:
             continue
