@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict, Unpack, cast
 
 from supervisor.model.plan_entries import PlanEntry
 from supervisor.model.settings import Stage, StageKind
+from supervisor.model.steps import Choice
 
 
 class RowState(StrEnum):
@@ -159,6 +160,8 @@ class Routing(NamedTuple):
     offered_to: str | None = None  # A seat on another host, which is to prepare its worktree and take the row.
     new_conversation_per_seat: bool = True  # Each seat that takes the row up begins a new conversation.
     retry_in_new_conversation: bool = False  # The row has come back so often that the next try starts afresh.
+    setbacks: dict[str, int] = {}  # How often it has come back to each stage or stuck there. See rules/steps.py.
+    model_family: str = ""  # That of the model that it names, if the name tells.
 
 
 class Blocked(NamedTuple):
@@ -234,6 +237,8 @@ class Row(NamedTuple):
     priority: Priority = Priority.ROUTINE
     destination: str | None = None
     key: str | None = None
+    model: str | None = None
+    effort: str | None = None
 
     # Its place among other rows.
     after: tuple[int, ...] = ()
@@ -365,6 +370,8 @@ class RowChanges(TypedDict, total=False):
     priority: Priority
     destination: str | None
     key: str | None
+    model: str | None
+    effort: str | None
     flow: str
     stages: tuple[Stage, ...]
     base: str
@@ -411,6 +418,8 @@ class RowChanges(TypedDict, total=False):
     offered_to: str | None
     new_conversation_per_seat: bool
     retry_in_new_conversation: bool
+    setbacks: dict[str, int]
+    model_family: str
 
     # LockedTests
     unproven: bool
@@ -452,6 +461,11 @@ class Assignment(NamedTuple):
     log: str | None = None  # The CLI's own record of that conversation, on the seat's host.
     note: str = ""  # The hand-over note that the conversation began with.
     cost: float | None = None  # The conversation's running total when the seat left it.
+    # What the seat ran. The model and the effort are empty where they were left to its CLI.
+    runtime: str = ""
+    model: str = ""
+    effort: str = ""
+    choice: Choice = Choice()
 
 
 class AssignmentChanges(TypedDict, total=False):

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 from supervisor.model.failure import Failure
 from supervisor.model.messages import News
 from supervisor.model.settings import SeatSpec
+from supervisor.model.steps import Choice, Step
 
 
 class DesiredState(StrEnum):
@@ -156,6 +157,7 @@ class Conversation(NamedTuple):
     row: int | None = None  # None is the seat's own.
     note: str = ""  # The hand-over note that it began with.
     cost: float | None = 0  # Its running total when it was left.
+    choice: Choice = Choice()
 
 
 class Focus(NamedTuple):
@@ -209,6 +211,8 @@ class Seat(NamedTuple):
     news: tuple[News, ...] = ()  # Unread.
     focus: Focus = Focus()
     failures: dict[str, Failure] = {}  # By what was being done.
+    steps: tuple[Step, ...] = ()  # Empty if it has only ever had one runtime, family and spec.
+    choice: Choice = Choice()  # How those three follow from the steps. See rules/steps.py.
 
     @property
     def local_name(self) -> str:
@@ -263,6 +267,8 @@ class SeatChanges(TypedDict, total=False):
     news: tuple[News, ...]
     focus: Focus
     failures: dict[str, Failure]
+    steps: tuple[Step, ...]
+    choice: Choice
 
 
 class Launch(NamedTuple):

@@ -13,3 +13,5 @@ class Usage(NamedTuple):
     output: int = 0
     cost: float | None = None  # Dollars, if the CLI reports them.
     id: int = 0
+    runtime: str = ""
+    model: str = ""  # Empty if it is not known.

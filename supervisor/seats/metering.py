@@ -37,7 +37,7 @@ def _record_spending(store: Store, seat: Seat, launch: Launch, spent: Usage) -> 
     row_id = None
     if assignment and (assignment.ended_at is None or assignment.ended_at >= launch.prompt_at):
         row_id = assignment.row_id
-    store.usage.add(spent._replace(row_id=row_id))
+    store.usage.add(spent._replace(row_id=row_id, runtime=seat.runtime, model=seat.spec.model or ""))
 
 
 def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
