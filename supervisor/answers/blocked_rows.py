@@ -42,6 +42,14 @@ def continue_or_hold(session: Session, ask: Ask) -> None:
         holding.place(session.store, row, hold)
 
 
+def retry_or_reset_model(session: Session, ask: Ask) -> None:
+    """Let a row try its model again, or start again on its seat's first."""
+    for row in session.store.rows.blocked_on(ask):
+        if ask.chosen == Option.RESET:
+            row = session.store.rows.update(row, model=None, model_family="", effort=None, setbacks={})
+        move(session.store, row, Move.UNBLOCK, session.actor)
+
+
 def retry_or_restart(session: Session, rig: Rig, ask: Ask) -> None:
     """Let a broken row try again, or begin it again from nothing."""
     for row in session.store.rows.blocked_on(ask):

@@ -28,6 +28,8 @@ def apply(session: Session, ask: Ask) -> None:
             blocked_rows.continue_or_hold(session, ask)
         case AskKind.ROUNDS | AskKind.PARKED:
             blocked_rows.unblock_with_guidance(session, ask)
+        case AskKind.MODEL:
+            blocked_rows.retry_or_reset_model(session, ask)
         case AskKind.APPROVAL:
             gates.approve_or_reject(session, rig, ask)
             blocked_rows.unblock(session, ask)

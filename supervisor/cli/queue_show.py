@@ -42,6 +42,8 @@ def _details(row: RowTimelineView) -> output.Cells:
         "assignee": row["assignee"],
         "authors": row["authors"],
         "priority": row["priority"],
+        "model": row["model"],
+        "effort": row["effort"],
         "scope": row["scope"],
         "after": row["after"],
         "children": row["children"],

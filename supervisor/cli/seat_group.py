@@ -80,6 +80,7 @@ def stop(name: str, rig: str | None, as_json: bool) -> None:
 @click.option("--role", metavar="R", help="Default: that of the pod's other seats.")
 @click.option("--runtime", metavar="R", help="Default: that of the team file's first member with this role.")
 @click.option("--model", metavar="M", help="The model to use.")
+@click.option("--effort", metavar="E", help="Its effort, such as low or high.")
 @click.option("--family", metavar="F", help="The maker of the model.")
 @options.trust
 @options.rig

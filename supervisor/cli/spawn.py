@@ -13,6 +13,8 @@ from supervisor.ops import roster, seats, spawning
 @click.argument("name", metavar="NAME")
 @click.option("--role", metavar="R", help="Default: that of the row's stage, or implementer.")
 @click.option("--row", type=options.ROW, metavar="ROW", help="Give it this row.")
+@click.option("--model", metavar="M", help="The model to use.")
+@click.option("--effort", metavar="E", help="Its effort, such as low or high.")
 @options.text("prompt", "Its first message.")
 @options.variables
 @options.trust
@@ -25,6 +27,8 @@ def spawn(
     name: str,
     role: str | None,
     row: int | None,
+    model: str | None,
+    effort: str | None,
     prompt: str | None,
     variables: dict[str, str],
     trust: bool,
@@ -37,7 +41,7 @@ def spawn(
 
     Example: rig spawn claude fixer --prompt "fix the flaky date test" --wait
     """
-    spawned = call(spawning.spawn, runtime, name, role, row, prompt, variables, rig, trust)
+    spawned = call(spawning.spawn, runtime, name, role, row, prompt, variables, rig, trust, model, effort)
     progress.require_ready(progress.wait_for_seats(spawned["rig"], spawned["name"], quiet=as_json))
     answer = waiter(timeout).finished(spawned) if wait else None
     message = f"{spawned['name']} is up. To submit its work and remove it: rig end {name}"

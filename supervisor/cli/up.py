@@ -7,7 +7,8 @@ from supervisor.cli.transport import call
 from supervisor.model.text import listed
 from supervisor.ops import rigs
 from supervisor.ops import up as operations
-from supervisor.views.teams import PlannedSeatView, TeamView
+from supervisor.rules import steps
+from supervisor.views.teams import PlannedSeatView, StepView, TeamView
 
 
 @click.command()
@@ -125,9 +126,22 @@ def _what_seats_may_do(team: TeamView) -> list[str]:
     """Return a line for each group of seats that are alike."""
     alike: dict[str, list[str]] = {}
     for seat in team["seats"]:
-        bills = f" Bills {seat['billing']}." if seat["billing"] else ""
-        alike.setdefault(f"({seat['runtime']}) {seat['allowed']}.{bills}", []).append(seat["name"].partition("@")[0])
+        texts = [_what_step_may_do(step) for step in seat["steps"]]
+        if len(seat["steps"]) > 1:
+            texts.append(f"starts each row on {', then moves up to '.join(map(_step_label, seat['steps']))}.")
+        for text in dict.fromkeys(texts):
+            alike.setdefault(text, []).append(seat["name"].partition("@")[0])
     return [f"{listed(names, 4)} {text}" for text, names in alike.items()]
+
+
+def _what_step_may_do(step: StepView) -> str:
+    bills = f" Bills {step['billing']}." if step["billing"] else ""
+    return f"({step['runtime']}) {step['allowed']}.{bills}"
+
+
+def _step_label(step: StepView) -> str:
+    label = steps.label(step["runtime"], step["model"], step["effort"])
+    return f"a race of {step['attempts']} on {label}" if step["attempts"] else label
 
 
 def _what_next(team: TeamView) -> str:

@@ -13,6 +13,7 @@ from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
+from supervisor.rules import steps
 from supervisor.seats import environment, workspace
 from supervisor.teams import preflight, resolve, withholding
 
@@ -95,10 +96,12 @@ def _recover_variables(context: Context, rig: Rig, seat: Seat) -> dict[str, str]
 def _require_ready(context: Context, rig: Rig, seat: Seat, variables: dict[str, str]) -> None:
     """Make the checks of the seat's CLI that `rig up` made on its own host."""
     checker = preflight.CliChecker(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
+    at_each_step = steps.at_each_step([seat])
     trust = bool(context.member and context.member.trust)
-    problems = checker.problems([seat], {seat.name: variables}, trust=trust)
+    problems = checker.problems(at_each_step, {seat.name: variables}, trust=trust)
     if problems:
         advice = f"Then run `rig host join` there, and: rig launch {seat.name}"
         raise RigError("\n".join([f"on {context.host}: {problems[0]}", *problems[1:], advice]))
-    if checker.health(seat, variables).untrusted:
-        runtimes.of(seat).trust(context.env(rig.name, seat.name), Path(rig.repo))
+    for at_step in at_each_step:
+        if checker.health(at_step, variables).untrusted:
+            runtimes.of(at_step).trust(context.env(rig.name, seat.name), Path(rig.repo))

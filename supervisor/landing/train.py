@@ -230,7 +230,7 @@ class Train:
             current = find(self.store, row.id)
             if current.moved_at == row.moved_at:
                 proofs.add(self.store, current, ProofKind.MERGE, False, head, findings, code=code)
-                send_back(self.store, current, SUPERVISOR, findings, self.rig.rules)
+                send_back(self.store, current, SUPERVISOR, findings, self.rig.rules, is_conflict=code is None)
 
     def check(self, count: int, *, afresh: bool = False) -> Run:
         """Check the first `count` entries together. An earlier pass on the same tree counts, unless `afresh`."""

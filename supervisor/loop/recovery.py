@@ -12,7 +12,7 @@ from supervisor.model.messages import Notice
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Escalation, Relay, RelayStage, Reminder, Seat, SeatState
-from supervisor.rules import escalation, idleness, limit_retries, staffing, stuck
+from supervisor.rules import escalation, idleness, limit_retries, staffing, steps, stuck
 from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.screen import Box
 from supervisor.rules.stuck import StuckVerdict
@@ -103,7 +103,7 @@ class Recovery:
         """Do at most one thing for each of a rig's seats. A seat that is acted on is left alone for this pass."""
         context = this_pass.context
         snapshot = this_pass.snapshot
-        steps = (_interrupt_if_over_budget, self._wait_out_limit, self._remind, _relay, self._escalate)
+        remedies = (_interrupt_if_over_budget, self._wait_out_limit, self._remind, _relay, self._escalate)
         for seat in seats:
             is_ours = seat.is_agent and seat.wanted == DesiredState.UP and context.runs(seat)
             if not is_ours or seat.name in this_pass.busy:
@@ -112,7 +112,7 @@ class Recovery:
                 row = snapshot.owned_rows.get(seat.name)
                 observed = this_pass.observed_seats.get(seat.name)
                 case = _Case(context, snapshot, snapshot.rigs[seat.rig], seat, row, observed, seats)
-                if any(step(case) for step in steps):
+                if any(remedy(case) for remedy in remedies):
                     this_pass.busy.add(seat.name)
 
     def _wait_out_limit(self, case: _Case) -> bool:
@@ -196,7 +196,7 @@ class Recovery:
         is_stuck = verdict.state == SeatState.STUCK
         has_stand_in = False
         if is_stuck and rig.state == RigState.UP and case.row:
-            has_stand_in = staffing.has_stand_in(case.row, case.team, rig.rules)
+            has_stand_in = steps.can_move_up(case.row, seat) or staffing.has_stand_in(case.row, case.team, rig.rules)
         now = time.time()
         waiting_since = self._machine_woke_at
         if seat.escalation.at <= now:  # A later time is from before the clock was set back.

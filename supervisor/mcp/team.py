@@ -58,12 +58,24 @@ class Spawn(Waiting):
     prompt: str | None = about("Its first message.")
     row: Number | None = about("A row to give it.")
     role: str | None = about("Default: that of the row's stage, or implementer.")
+    model: str | None = about("Its model. Default: the team's for that runtime, or the CLI's.")
+    effort: str | None = about("Such as low or high.")
     trust: bool = about("Mark the repository as trusted, for a CLI that requires it. Only if the user says so.", False)
     wait: bool = about("Wait until it has answered the prompt and finished with the row.", False)
 
     def run(self, tool_call: ToolCall) -> ReadySeatView:
         spawned = tool_call.call(
-            spawning.spawn, self.runtime, self.name, self.role, self.row, self.prompt, {}, self.rig, self.trust
+            spawning.spawn,
+            self.runtime,
+            self.name,
+            self.role,
+            self.row,
+            self.prompt,
+            {},
+            self.rig,
+            self.trust,
+            self.model,
+            self.effort,
         )
         for entry in tool_call.seats_settled(spawned["rig"], spawned["name"]):
             node = entry["seat"]

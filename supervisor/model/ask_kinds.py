@@ -18,6 +18,7 @@ class AskKind(StrEnum):
     PAUSE = "pause"  # Its plan stops here for the user.
     ROUNDS = "rounds"  # It has come back to its author too often.
     PARKED = "parked"  # Its seat has blocked it too often.
+    MODEL = "model"  # Its seat could not run the model that it names, or has moved up to.
     APPROVAL = "approval"  # A gate needs the user's yes to its commit.
     FAULT = "fault"  # git and the store disagree about it. One that blocks no row only informs.
     ROW_BUDGET = "row_budget"  # It has used up its budget, or a seat's work without a row has.
@@ -79,6 +80,7 @@ class Option(StrEnum):
     CLOSE = "close"
     RETRY = "retry"
     RESTART = "restart"
+    RESET = "reset"
     FIX = "fix"
     REJECT = "reject"
     REFUSE = "refuse"
@@ -140,6 +142,8 @@ def _traits_of(kind: AskKind) -> Traits:
             return Traits(Takes.OPTION, (Option.CONTINUE, Option.NO), is_delegable=True)
         case AskKind.ROUNDS:
             return Traits(Takes.WORDS, is_delegable=True)
+        case AskKind.MODEL:
+            return Traits(Takes.OPTION, (Option.RETRY, Option.RESET))
         case AskKind.REPORT:
             return Traits(Takes.OPTION, (Option.RETRY, Option.NO))
         case AskKind.APPROVAL | AskKind.OUTSIDER:

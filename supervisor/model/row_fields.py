@@ -92,6 +92,10 @@ class RowFields(TypedDict, total=False):
     fresh: Annotated[
         bool, Field("Whether each seat begins it in a new conversation, as it does by default.", kind=Kind.OWN_RULE)
     ]
+    model: Annotated[
+        str, Field("The model that builds it, in place of its seat's own.", "MODEL", Kind.OWN_RULE, MAX_NAME)
+    ]
+    effort: Annotated[str, Field("The effort for its builder, such as low or high.", "EFFORT", Kind.OWN_RULE, MAX_NAME)]
     key: Annotated[str, Field("Creating with the same key again returns the same row.", "K", imported=False)]
     problem: Annotated[str, _prose("A field of the contract.")]
     success: Annotated[str, _prose("A field of the contract.")]
@@ -128,6 +132,8 @@ class ShownFields(TypedDict):
     mission: str | None
     slice: str | None
     fresh: bool
+    model: str | None
+    effort: str | None
     verify: list[str]
 
 

@@ -12,7 +12,8 @@ class Step(NamedTuple):
 
     runtime: str
     family: str
-    spec: SeatSpec
+    spec: SeatSpec  # Only the settings that go with a CLI. See `with_cli` in rules/steps.py.
+    runs_any_family: bool = False  # Its CLI is not bound to one maker's models.
     attempts: int = 0  # If set, a row that gets this far is raced.
 
 

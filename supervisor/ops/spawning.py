@@ -14,7 +14,7 @@ from supervisor.session import Session
 from supervisor.teams import extra_seats
 from supervisor.views.rows import row_view
 from supervisor.views.spawning import EndingSeatView, SpawnedView
-from supervisor.work import submit
+from supervisor.work import named_models, submit
 from supervisor.work.transitions import find
 
 POD = "solo"
@@ -31,6 +31,8 @@ def spawn(
     variables: Mapping[str, str],
     rig: str | None,
     trust: bool,
+    model: str | None = None,
+    effort: str | None = None,
 ) -> SpawnedView:
     """Add one seat, and give it a row or a first message. Either all of that is done, or none."""
     if prompt is not None:
@@ -42,6 +44,10 @@ def spawn(
         role = role or its_row.current_stage.role
     team = _rig_to_join(session, its_row.rig if its_row else rig)
     settings = {"runtime": runtime, "role": role or "implementer"}
+    if model:
+        settings["model"] = named_models.accept_model(model) or ""
+    if effort:
+        settings["effort"] = named_models.accept_effort(effort) or ""
     if session.context.host:  # The seat stays on this host, because `rig end` needs its worktree.
         settings["host"] = session.context.host
     prepared = extra_seats.prepare(session, team, POD, name, settings, variables, trust)
@@ -49,6 +55,9 @@ def spawn(
         seat = extra_seats.save(session, prepared)
         quiet = Session(session.context, None, session.folder, actor=session.actor)
         if its_row:
+            if model and its_row.model not in (None, settings["model"]):
+                advice = f"Leave one out. To clear the row's: rig queue edit {row} --model ''"
+                raise RigError(f"Row {row} names the model {its_row.model}, and the seat would have {model}. {advice}")
             steering.reassign(quiet, its_row.id, seat.name)
         sent = messages.send(quiet, prompt, seat.name)[0] if prompt else None
     session.wake()

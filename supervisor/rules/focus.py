@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from supervisor.model.messages import Message, Notice
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Conversation, Seat
+from supervisor.model.steps import Choice
 
 LINGER = 15 * 60  # For so long after a row, a message to its seat is taken to be about that row.
 RETURN_AFTER = 60  # Rework or another row often comes sooner, and going back in between would be a restart wasted.
@@ -12,28 +13,33 @@ RETURN_AFTER = 60  # Rework or another row often comes sooner, and going back in
 ABOUT_LAST_ROW = ("cancelled", "ended", "moved", "reminder", "reopened")
 
 
-def for_row(seat: Seat, row: Row, history: Sequence[Assignment], *, resumes: bool, anew: bool) -> Conversation | None:
+def for_row(
+    seat: Seat, row: Row, history: Sequence[Assignment], choice: Choice, *, resumes: bool, anew: bool
+) -> Conversation | None:
     """Choose the conversation in which a seat works on a row. None means its present one.
 
-    With `anew`, the seat is to forget what it knew of the row.
+    With `anew`, the seat is to forget what it knew of the row. A conversation never passes to another model.
     """
     focus = seat.focus
-    earlier = [past for past in history if past.seat == seat.name and past.conversation and not anew]
-    if not anew and (focus.row == row.id or (earlier and earlier[-1].conversation == seat.conversation)):
+    earlier = [past for past in history if past.seat == seat.name and past.conversation and past.choice == choice]
+    if anew:
+        earlier = []
+    is_there = focus.row == row.id or (earlier and earlier[-1].conversation == seat.conversation)
+    if not anew and is_there and choice == seat.choice:
         return None
     if earlier and resumes:
-        return Conversation(earlier[-1].conversation, row.id, earlier[-1].note, earlier[-1].cost)
-    return _new_conversation(seat, row, resumes=resumes, anew=anew)
+        return Conversation(earlier[-1].conversation, row.id, earlier[-1].note, earlier[-1].cost, choice)
+    if choice == seat.choice and _stays(seat, row, resumes=resumes, anew=anew):
+        return None
+    return Conversation(row=row.id, choice=choice)
 
 
-def _new_conversation(seat: Seat, row: Row, *, resumes: bool, anew: bool) -> Conversation | None:
-    """Return a new conversation for the row, or None if the seat is to stay in its present one."""
+def _stays(seat: Seat, row: Row, *, resumes: bool, anew: bool) -> bool:
+    """Say whether a seat is to begin a row in its present conversation."""
     focus = seat.focus
     if focus.blank or not (row.routing.new_conversation_per_seat or anew):
-        return None
-    if seat.role == "lead" and focus.row is None and not resumes:
-        return None  # What the user has told it could never be had back.
-    return Conversation(row=row.id)
+        return True
+    return seat.role == "lead" and focus.row is None and not resumes  # What the user told it could never be had back.
 
 
 def becomes_own(seat: Seat, *, by_human: bool) -> bool:

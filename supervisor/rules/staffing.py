@@ -6,7 +6,7 @@ from supervisor.model.names import SHEPHERD, WITNESS
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, StageKind
-from supervisor.rules import escalation
+from supervisor.rules import escalation, steps
 
 FAMILY_WAIVER = "family"
 AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
@@ -78,8 +78,8 @@ def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family
 def _able_to_work_on(row: Row, in_role: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
     """Return the seat that last owned this stage or, if that one cannot take it, the others of its role."""
     has_own_seat = row.current_stage.role == SHEPHERD and temporary_seat(row)
-    in_role = [] if has_own_seat else _unlike_partner(row, in_role, agents)
-    latest = [seat for seat in agents if seat.name == row.routing.stage_owners.get(row.stage)]
+    in_role = [] if has_own_seat else _unlike_partner(row, steps.best_able(row, in_role), agents)
+    latest = steps.best_able(row, [seat for seat in agents if seat.name == row.routing.stage_owners.get(row.stage)])
     gives_way = not latest or away(latest[0]) or latest[0].name in row.routing.avoid
     return in_role if gives_way and in_role else latest
 
@@ -95,17 +95,20 @@ def _unlike_partner(row: Row, seats: list[Seat], agents: Sequence[Seat]) -> list
     other = pair[StageKind.BUILD if row.current_stage.kind == StageKind.TESTS else StageKind.TESTS]
     partner = row.routing.stage_owners.get(other.name)
     families = {seat.family for seat in agents if (seat.name == partner if partner else seat.role == other.role)}
-    unlike = [seat for seat in seats if families - {seat.family}]
+    unlike = [seat for seat in seats if families - {steps.for_row(row, seat).family}]
     return seats if all(map(away, unlike)) else unlike
 
 
 def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -> str | None:
     """Say why a seat may not own this stage, even if somebody asks for that."""
+    if row.model and not steps.choice_for(row, seat):
+        return f"cannot run the model {row.model}"
     if row.current_stage.kind != StageKind.REVIEW:
         return None
     if seat.name in row.authors:
         return "is one of its authors"
-    if seat.family == row.routing.author_family and needs_other_family(row, row.current_stage.role, seats, rules):
+    is_same_family = steps.for_row(row, seat).family == row.routing.author_family
+    if is_same_family and needs_other_family(row, row.current_stage.role, seats, rules):
         return f"is of its author's family, {row.routing.author_family}"
     return None
 
@@ -115,7 +118,7 @@ def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules:
     if rules.independence != "family" or FAMILY_WAIVER in row.landing.waived:
         return False
     reviewers = [seat for seat in seats if seat.is_agent and seat.role == role and seat.name not in row.authors]
-    return any(seat.family != row.routing.author_family for seat in reviewers)
+    return any(steps.for_row(row, seat).family != row.routing.author_family for seat in reviewers)
 
 
 def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:
@@ -145,10 +148,15 @@ def why_nobody(row: Row, seats: Sequence[Seat]) -> tuple[str, str]:
     name = named_seat(row)
     if name:
         return f"it is for {name}, which is gone or may not take it. Give it to whoever is free", "rig queue move"
-    wrote_it = any(seat.role == row.current_stage.role for seat in seats if seat.is_agent)
+    in_role = [seat for seat in seats if seat.is_agent and seat.role == row.current_stage.role]
+    if in_role and not steps.best_able(row, in_role):
+        return (
+            f"no {row.current_stage.role} can run the model {row.model}. Name another",
+            "rig queue edit --model MODEL",
+        )
     problem = (
         f"every {row.current_stage.role} is one of its authors"
-        if wrote_it
+        if in_role
         else f"no seat has the role {row.current_stage.role}"
     )
     command = f"rig seat add POD-NAME --role {row.current_stage.role}"

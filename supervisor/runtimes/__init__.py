@@ -36,10 +36,14 @@ def of(seat: Seat) -> Runtime:
     return BUILT_IN.get(seat.runtime, Custom)(seat)
 
 
+def family_of_model(model: str | None) -> str:
+    """Return the maker of a model, or an empty string if its name does not tell."""
+    return next((name for name, pattern in FAMILIES.items() if re.search(pattern, (model or "").lower())), "")
+
+
 def family(runtime: str, model: str | None) -> str:
     """Return the maker of a model. If its name does not tell, go by the runtime."""
-    by_model = (name for name, pattern in FAMILIES.items() if re.search(pattern, (model or "").lower()))
-    return next(by_model, BUILT_IN.get(runtime, Custom).family or runtime)
+    return family_of_model(model) or BUILT_IN.get(runtime, Custom).family or runtime
 
 
 def is_marker(variable: str) -> bool:

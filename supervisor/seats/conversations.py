@@ -12,7 +12,8 @@ from supervisor.model.messages import Message
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Conversation, Focus, Launch, LaunchCause, Seat
-from supervisor.rules import focus
+from supervisor.model.steps import Choice
+from supervisor.rules import focus, steps
 from supervisor.store.store import Store
 
 
@@ -20,15 +21,16 @@ def can_resume(seat: Seat) -> bool:
     return runtimes.of(seat).resumes and not seat.spec.forgets
 
 
-def take_row(store: Store, name: str, row: Row, *, anew: bool, in_turn: bool) -> bool:
+def take_row(store: Store, name: str, row: Row, choice: Choice, *, anew: bool, in_turn: bool) -> bool:
     """Choose the conversation for a row that a seat is given. Return whether its brief must wait for a change.
 
     It is called in the transaction that gives the seat the row.
     """
     seat = store.seats.get(name)
     assert seat
-    target = focus.for_row(seat, row, store.assignments.of(row.id), resumes=can_resume(seat), anew=anew)
-    if in_turn and seat.focus.row is None:
+    resumes = can_resume(steps.running(seat, choice))
+    target = focus.for_row(seat, row, store.assignments.of(row.id), choice, resumes=resumes, anew=anew)
+    if in_turn and seat.focus.row is None and choice == seat.choice:
         target = None  # It was asked to claim the row here, and what was said about it is here too.
     if target:
         store.seats.update(seat, focus=seat.focus._replace(next=target))
@@ -92,6 +94,15 @@ def leave_row(store: Store, seat: Seat, pending: Sequence[Message], *, attended:
         return store.seats.update(current, focus=current.focus._replace(next=target))
 
 
+def next_choice(store: Store, seat: Seat) -> Choice:
+    """Return what the seat's next launch is to run."""
+    if seat.focus.next and not (seat.fresh and seat.focus.next.row is None):
+        return seat.focus.next.choice
+    if seat.fresh and not store.rows.owned_by(seat.name):
+        return Choice()
+    return seat.choice
+
+
 def launched(store: Store, rig: Rig, before: Seat, launch: Launch, *, relayed: bool) -> Focus:
     """Put aside the conversation that a launch leaves, and return the seat's new focus.
 
@@ -126,5 +137,5 @@ def _put_aside(store: Store, seat: Seat) -> Conversation | None:
         store.assignments.update(assignment, note=seat.note, cost=cost)
     is_leaving_own = seat.focus.next and seat.focus.row is None and not seat.focus.blank
     if is_leaving_own and seat.conversation and can_resume(seat):
-        return Conversation(seat.conversation, None, seat.note, cost)
+        return Conversation(seat.conversation, None, seat.note, cost, seat.choice)
     return seat.focus.own

@@ -14,17 +14,19 @@ from supervisor.model.messages import Notice
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import (
+    ContextUsage,
     DesiredState,
     Ending,
     Launch,
     LaunchCause,
+    Limit,
     Relay,
     RelayStage,
     Seat,
     SeatChanges,
     SeatState,
 )
-from supervisor.rules import restarts
+from supervisor.rules import restarts, steps
 from supervisor.seats import (
     conversations,
     handover,
@@ -62,7 +64,8 @@ def start(
         rig = context.rig(seat.rig)
         workspace.ensure(context, rig, seat)
         _run_setup(context, rig, seat, should_continue)
-        upgrades.await_program(context, seat, should_continue)
+        next_choice = conversations.next_choice(context.store, seat)
+        upgrades.await_program(context, steps.running(seat, next_choice), should_continue)
         _spawn(context, rig, context.seat(name))
     except Interrupted:
         raise
@@ -142,13 +145,15 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
     cause = seat.relaunch or LaunchCause.RESTART
     if target and cause != LaunchCause.ASKED:
         cause = LaunchCause.SWITCH
+    before = seat
+    seat = steps.running(seat, conversations.next_choice(store, seat))
     opening = _choose_conversation(context, rig, seat)
     seat = opening.seat
     launch = Launch(os.urandom(8).hex(), seat.name, seat.host, cause, time.time(), opening.resumed)
     command = launch_files.write(context, rig, seat, launch)
     with store.transaction():
         current = context.seat(seat.name)
-        if current.focus.next != target or not _is_still_wanted(context, seat, current):
+        if current.focus.next != target or not _is_still_wanted(context, before, current):
             return  # It changed while the files were written. The next pass starts again.
         _record_launch(store, rig, opening, current, launch, command.conversation)
         _post_greetings(context, seat, launch)
@@ -162,7 +167,7 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
 def _is_still_wanted(context: Context, planned: Seat, current: Seat) -> bool:
     if current.wanted != DesiredState.UP or current.evicted or not context.runs(current):
         return False
-    return current.runtime == planned.runtime and current.spec == planned.spec and current.fresh == planned.fresh
+    return steps.as_changes(current) == steps.as_changes(planned) and current.fresh == planned.fresh
 
 
 def _record_launch(
@@ -185,12 +190,21 @@ def _record_launch(
             usage = usage._replace(cost=target.cost)
         changes["note"] = seat.note
         changes["usage"] = usage
+    if seat.choice != current.choice:
+        changes |= _changes_for_other_model(current, seat, changes.get("usage", seat.usage))
     if opening.is_relay or seat.fresh or target:
         handover.withdraw_request(store, current.relay)
         changes["relay"] = Relay()
     if opening.is_relay:
         store.log("relay.done", seat, reason=seat.relay.why, by=seat.relay.by or SUPERVISOR)
     set_state(store, seat, SeatState.STARTING, "waiting for its input box", **changes)
+
+
+def _changes_for_other_model(before: Seat, seat: Seat, usage: ContextUsage) -> SeatChanges:
+    """Return what changes as a seat goes to another step. A limit is the old model's, and a quota the old CLI's."""
+    if seat.runtime != before.runtime:
+        usage = usage._replace(quota={})
+    return {**steps.as_changes(seat), "limit": Limit(), "usage": usage}
 
 
 def _resume_row(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:

@@ -47,7 +47,9 @@ DESCRIPTIONS = {
     "Member.role": "A shipped role, or one in .rig/roles/",
     "Member.command": "What a terminal seat runs",
     "Member.after": "Seats that must be ready first",
-    "Defaults.runtime": "The agent CLI, or terminal, scripted or auto",
+    "Defaults.runtime": "The agent CLI, or terminal, scripted or auto. Or a list, which a row moves up when it fails",
+    "Defaults.model": "The model. Or a list, cheapest first, which a row moves up when it fails",
+    "Step.attempts": "In the last step: how many seats race a row that gets this far",
     "Defaults.family": "Who counts as independent of whom",
     "Defaults.host": "The name or a label of the host that it must run on",
     "Defaults.args": "Appended to the CLI's command line",
@@ -116,6 +118,8 @@ class _Export(GenerateJsonSchema):
         full_form = super().function_before_schema(schema)
         if convert in (values.as_list, values.one_or_more):
             return _any_of(full_form, full_form["items"])
+        if convert in (values.runtime_steps, values.model_steps, values.effort_steps):
+            return full_form | {"items": _any_of(TEXT, full_form["items"])}
         if convert is values.flow:
             return _any_of(full_form, self.resolve_ref_schema(full_form)["properties"]["stages"])
         if convert in SHORT_FORMS:

@@ -3,10 +3,21 @@
 import re
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PrivateAttr,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from supervisor.model.errors import BadInput
 from supervisor.model.settings import Amount, StageKind
+from supervisor.model.steps import MAX_STEPS
 from supervisor.spec import values
 from supervisor.spec.document import Document, fold, with_full_stop
 from supervisor.spec.values import (
@@ -30,6 +41,7 @@ from supervisor.spec.values import (
 MAX_SEATS = 1000
 MAX_STAGES = 32
 MAX_SOURCES = 20
+MAX_ATTEMPTS = 8
 
 
 class Section(BaseModel):
@@ -111,10 +123,28 @@ class Guard(Section):
     commands: Texts = []
 
 
-class Defaults(Section):
-    runtime: Keyword = "auto"
+class Step(Section):
+    runtime: Keyword | None = None
     model: Text | None = None
     effort: Annotated[Text, Folded] | None = None
+    family: Annotated[Text, Folded] | None = None
+    args: Words | None = None
+    attempts: int = Field(default=0, ge=2, le=MAX_ATTEMPTS)
+
+
+# An error's place leaves out a name in brackets.
+ONE = Tag("[one]")
+ONE_OR_LIST = Discriminator(lambda value: "[list]" if isinstance(value, list) else "[one]")
+StepList = Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)]
+Runtimes = Annotated[StepList, BeforeValidator(values.runtime_steps), Tag("[list]")]
+Models = Annotated[StepList, BeforeValidator(values.model_steps), Tag("[list]")]
+Efforts = Annotated[StepList, BeforeValidator(values.effort_steps), Tag("[list]")]
+
+
+class Defaults(Section):
+    runtime: Annotated[Annotated[Keyword, ONE] | Runtimes, ONE_OR_LIST] = "auto"
+    model: Annotated[Annotated[Text, ONE] | Models, ONE_OR_LIST] | None = None
+    effort: Annotated[Annotated[Text, Folded, ONE] | Efforts, ONE_OR_LIST] | None = None
     family: Annotated[Text, Folded] | None = None
     permissions: Permissions | None = None
     mode: Annotated[Literal["interactive", "headless"], Folded] = "interactive"
@@ -315,7 +345,7 @@ def validate(schema: type[Schema], document: Document) -> Schema:
         return schema.model_validate({} if document.data is None else document.data)
     except ValidationError as failure:
         error = failure.errors()[0]
-    place = list(error["loc"])
+    place = [key for key in error["loc"] if key not in ("[one]", "[list]")]
     if error["type"] == "unknown_key":
         place.append(error["ctx"]["key"])
     path = ".".join(key for key in error["loc"] if isinstance(key, str) and "[" not in key)

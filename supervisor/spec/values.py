@@ -79,6 +79,23 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _steps(key: str, items: list[Any]) -> list[Any]:
+    """Expand the steps that are given as one word."""
+    return [{key: item} if isinstance(item, str) else item for item in items]
+
+
+def runtime_steps(items: list[Any]) -> list[Any]:
+    return _steps("runtime", items)
+
+
+def model_steps(items: list[Any]) -> list[Any]:
+    return _steps("model", items)
+
+
+def effort_steps(items: list[Any]) -> list[Any]:
+    return _steps("effort", items)
+
+
 def single_spaced(value: str) -> str:
     return " ".join(value.split())
 

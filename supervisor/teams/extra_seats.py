@@ -9,6 +9,7 @@ from supervisor import runtimes
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.seats import Seat
+from supervisor.rules import steps
 from supervisor.seats import environment, workspace
 from supervisor.session import Session
 from supervisor.teams import enrolment, preflight, resolve, rig_settings, starting, withholding
@@ -45,7 +46,7 @@ def prepare(
     team = resolve.resolve_extra_seat(rig_with_variables, team_file, seats, pod, member, settings, checker.pick)
     team = starting.place(session, team)
     machine = starting.choose_machine(session, base_env)
-    for seat in starting.local_seats(session, team.seats):
+    for seat in steps.at_each_step(starting.local_seats(session, team.seats)):
         _require_ready(checker, seat, team.env[seat.name], trust=trust)
     if not existing:
         workspace.fresh_tip(rig, rig.rules.trunk)

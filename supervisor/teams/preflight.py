@@ -17,7 +17,7 @@ from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.seats import Seat
 from supervisor.model.settings import Amount, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import forge_tokens
+from supervisor.rules import forge_tokens, steps
 from supervisor.rules.notifications import DESKTOP, NTFY, SHORTEST_TOPIC, public_topic
 from supervisor.runtimes import deciders
 from supervisor.runtimes.results import Health
@@ -38,7 +38,7 @@ class CliChecker:
         self.env = env
         self.repo = repo
         self.secrets_folder = secrets_folder
-        self.current_runtimes = {seat.name: seat.runtime for seat in existing}
+        self.current_runtimes = {seat.name: steps.of(seat)[0].runtime for seat in existing}
         self.checked: dict[object, Health] = {}
 
     def health(self, seat: Seat, env: Mapping[str, str]) -> Health:
@@ -166,6 +166,7 @@ def warnings(rig: Rig, seats: Sequence[Seat]) -> list[str]:
         *_check_copies(rig),
         *_about_flow(rig, seats),
         *_about_budgets(rig, seats),
+        *_about_steps(rig, seats),
         *_about_ignored_settings(seats),
         *_about_sandboxes(seats),
         *_about_git_identity(rig),
@@ -193,6 +194,13 @@ def _about_budgets(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:
             yield f"A budget in {unit} cannot count {listed(sorted(uncounted))}, which reports none."
 
 
+def _about_steps(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:
+    most = rig.rules.max_rounds
+    too_long = sorted({seat.local_name for seat in seats if len(seat.steps) > most + 1})
+    if too_long:
+        yield f"With review.max_rounds at {most}, you are asked before the last step of {listed(too_long)} is reached."
+
+
 def _about_ignored_settings(seats: Sequence[Seat]) -> Iterator[str]:
     seats_by_setting = {
         "mcp": [seat for seat in seats if seat.spec.mcp],
@@ -205,7 +213,7 @@ def _about_ignored_settings(seats: Sequence[Seat]) -> Iterator[str]:
 
 
 def _about_sandboxes(seats: Sequence[Seat]) -> Iterator[str]:
-    exposed = [seat.local_name for seat in seats if seat.is_agent and not seat.spec.sandbox]
+    exposed = list(dict.fromkeys(seat.local_name for seat in seats if seat.is_agent and not seat.spec.sandbox))
     if exposed and any(seat.spec.sandbox for seat in seats):
         yield f"With no sandbox, {listed(exposed, 4)} can run what sandboxed seats write. Put it under `defaults`."
 

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +17,15 @@ from supervisor.model.names import SHEPHERD, WITNESS
 from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.seats import Seat
 from supervisor.model.settings import Decider, Greeting, SeatSpec, Server, Witness
+from supervisor.model.steps import Choice, Step
 from supervisor.model.text import accept, listed, suggest
+from supervisor.rules import steps
 from supervisor.spec import prompts, shipped
+from supervisor.spec import steps as written_steps
 from supervisor.spec import team as teams
 from supervisor.spec.document import read_text
 from supervisor.spec.schema import MAX_SEATS, Member, Team
+from supervisor.spec.steps import WrittenStep
 from supervisor.spec.values import MAX_NAME, NAME
 from supervisor.teams import rig_settings
 
@@ -146,9 +151,20 @@ def choose_runtimes(rig: Rig, members: list[tuple[Seat, Member]], present: Seque
     has_several_reviewers = sum(seat.role == "reviewer" for seat in (*present, *new_seats)) > 1
     chosen = list(present)
     for seat in sorted(new_seats, key=lambda seat: seat.role in JUDGES):
-        chosen.append(pick(seat, env[seat.name], _families_to_avoid(seat, chosen, has_several_reviewers)))
+        avoid = _families_to_avoid(seat, chosen, has_several_reviewers)
+        chosen.append(_with_each_step_picked(seat, env[seat.name], avoid, pick))
     by_name = {seat.name: seat for seat in chosen}
     return ResolvedTeam(rig, [by_name[seat.name] for seat in new_seats], env, {})
+
+
+def _with_each_step_picked(seat: Seat, env: Mapping[str, str], avoid: Counter[str], pick: Pick) -> Seat:
+    picked: list[Step] = []
+    for step, at_step in zip(seat.steps, steps.at_each_step([seat]), strict=True):
+        chosen = pick(at_step, env, avoid)
+        runs_any_family = not runtimes.of(chosen).family
+        picked.append(steps.as_step(chosen, runs_any_family=runs_any_family, attempts=step.attempts))
+    distinct = tuple(step for step, _ in groupby(picked))  # With --runtime, steps can come to be the same.
+    return steps.with_steps(seat, distinct, Choice())
 
 
 def _families_to_avoid(seat: Seat, chosen: Sequence[Seat], has_several_reviewers: bool) -> Counter[str]:
@@ -159,10 +175,14 @@ def _families_to_avoid(seat: Seat, chosen: Sequence[Seat], has_several_reviewers
     avoid = Counter[str]()
     if has_several_reviewers and seat.role in ("implementer", *JUDGES):
         avoid.update(other.family for other in chosen if other.role == seat.role)
-    builders = {other.family for other in chosen if other.role == "implementer"}
-    if seat.role in JUDGES and len(builders) == 1:
-        avoid[builders.pop()] += MAX_SEATS
+    builders = [other for other in chosen if other.role == "implementer"]
+    if seat.role in JUDGES and len({_families(other) for other in builders}) == 1:
+        avoid.update(dict.fromkeys(_families(builders[0]), MAX_SEATS))
     return avoid
+
+
+def _families(seat: Seat) -> frozenset[str]:
+    return frozenset(step.family for step in steps.of(seat))
 
 
 def resolve_extra_seat(
@@ -193,6 +213,9 @@ def _set_up_like(example: Member, member: Member, own_keys: set[str], role: str)
     """Copy the example, but keep what the new member sets for itself."""
     if "model" in own_keys:  # Another model may be of another family.
         example = example.model_copy(update={"family": None})
+    if own_keys & {"model", "effort"}:  # The example's list is not this seat's.
+        first = written_steps.of_member(example)[0]
+        example = example.model_copy(update={key: getattr(first, key) for key in written_steps.LISTABLE})
     return example.model_copy(update={key: getattr(member, key) for key in own_keys} | {"role": role})
 
 
@@ -236,61 +259,66 @@ def as_written(rig: Rig, repo: Path) -> tuple[Rig, list[Seat]]:
 
 
 def build_seat(rig: Rig, team: Team, roles: list[str], pod: str, name: str, member: Member) -> Seat:
-    """Make the seat for one member of a team file. Its runtime may still be `auto`."""
-    runtime, member = _runtime_of(rig, team, member)
+    """Make the seat for one member of a team file, at its first step. Its runtimes may still be `auto`."""
+    written = [_with_runtime(rig, team, member, step) for step in written_steps.of_member(member)]
     role = member.role or ""
-    if role not in roles and runtime != "terminal":
+    if role not in roles and written[0].runtime != "terminal":
         raise BadInput(f"{member._where}: {prompts.unknown_role(role, roles)}")
-    spec = _seat_spec(team, member, runtime)
-    if runtime in team.runtimes:
-        spec = _with_custom_runtime(spec, team, member, runtime)
-    if spec.headless and spec.permissions == "ask":
-        raise BadInput(f"{member._where}: a headless seat has no dialogs to ask in. Change its mode or permissions.")
-    return Seat(f"{pod}-{name}@{rig.name}", rig.name, pod, name, role, runtime, member.family or "", spec)
+    seats = []
+    for step in written:
+        spec = _seat_spec(team, member, step)
+        if step.runtime in team.runtimes:
+            spec = _with_custom_runtime(spec, team, member, step.runtime)
+        if spec.headless and spec.permissions == "ask":
+            advice = "Change its mode or permissions"
+            raise BadInput(f"{member._where}: a headless seat has no dialogs to ask in. {advice}.")
+        seats.append(Seat(f"{pod}-{name}@{rig.name}", rig.name, pod, name, role, step.runtime, step.family or "", spec))
+    all_steps = [steps.as_step(seat, attempts=step.attempts) for seat, step in zip(seats, written, strict=True)]
+    return seats[0]._replace(steps=tuple(all_steps))
 
 
-def _runtime_of(rig: Rig, team: Team, member: Member) -> tuple[str, Member]:
-    """Return the runtime that a member runs on, which --runtime may force, and the member's settings for it."""
+def _with_runtime(rig: Rig, team: Team, member: Member, step: WrittenStep) -> WrittenStep:
+    """Return a step on the runtime that it names, or that --runtime forces."""
     known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
     taken = set(team.runtimes) & {*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"}
     if taken:
         raise BadInput(f"{rig.source.word}: the runtime {listed(taken)} is built in. Give yours another name.")
-    runtime = runtimes.ALIASES.get(member.runtime, member.runtime)
+    runtime = runtimes.ALIASES.get(step.runtime, step.runtime)
     if runtime not in known:
         raise BadInput(f"{member._where}: there is no runtime {runtime}. {suggest(runtime, known)}")
     if member.command is not None and runtime != "terminal":
         raise BadInput(f"{member._where}: command is for `runtime: terminal`. For an agent, use args or runtimes.")
+    step = step._replace(runtime=runtime)
     if not rig.source.runtime:
-        return runtime, member
+        return step
     forced = runtimes.ALIASES.get(rig.source.runtime, rig.source.runtime)
     if forced not in known:
         raise BadInput(f"There is no runtime {forced}. {suggest(forced, known)}")
     if runtime in (forced, "terminal"):
-        return runtime, member
+        return step
     # A rehearsal keeps the families, so that reviews go the same way.
-    family = _written_family(member, runtime) if forced == "scripted" else None
+    family = _written_family(step) if forced == "scripted" else None
     # These settings were written for another CLI.
-    cleared: dict[str, Any] = {"model": None, "effort": None, "args": [], "screen": {}, "family": family}
-    return forced, member.model_copy(update=cleared)
+    return step._replace(runtime=forced, model=None, effort=None, args=[], screen={}, family=family)
 
 
-def _written_family(member: Member, runtime: str) -> str | None:
-    if member.family:
-        return member.family
-    if runtime == "auto":
+def _written_family(step: WrittenStep) -> str | None:
+    if step.family:
+        return step.family
+    if step.runtime == "auto":
         return None
-    return runtimes.family(runtime, member.model) or None
+    return runtimes.family(step.runtime, step.model) or None
 
 
-def _seat_spec(team: Team, member: Member, runtime: str) -> SeatSpec:
+def _seat_spec(team: Team, member: Member, step: WrittenStep) -> SeatSpec:
     return SeatSpec(
-        model=member.model,
-        effort=member.effort,
-        args=tuple(member.args),
+        model=step.model,
+        effort=step.effort,
+        args=tuple(step.args),
         permissions=member.permissions or team.permissions,
-        headless=member.mode == "headless" and runtime not in ("terminal", "scripted"),
+        headless=member.mode == "headless" and step.runtime not in ("terminal", "scripted"),
         command=("/bin/sh", "-c", member.command) if isinstance(member.command, str) else tuple(member.command or ()),
-        screen=member.screen,
+        screen=step.screen,
         env_digest=digest(member.env),
         host=member.host,
         sandbox=member.sandbox,
@@ -312,7 +340,7 @@ def _with_custom_runtime(spec: SeatSpec, team: Team, member: Member, runtime: st
     spec = spec._replace(
         command=tuple(custom.command),
         resume=tuple(custom.resume),
-        screen=custom.screen | member.screen,
+        screen=custom.screen | spec.screen,
         quit=custom.quit,
         interrupt=custom.interrupt,
         hooks=custom.hooks,

@@ -10,6 +10,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.rigs import RigKind
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed
+from supervisor.rules import steps
 from supervisor.session import Session
 from supervisor.teams import allocate, preflight, starting, withholding
 from supervisor.teams.resolve import ResolvedTeam
@@ -38,7 +39,7 @@ def check_team(
     """Check a team's settings. `extra` are the rig's seats that its team file does not list."""
     rig = team.rig
     _require_credentials(session, team)
-    seats = team.seats if prune else [*team.seats, *extra]
+    seats = steps.at_each_step(team.seats if prune else [*team.seats, *extra])
     warnings = list(team.warnings)
     if rig.kind == RigKind.TEAM:
         warnings += preflight.warnings(rig, seats)
@@ -56,7 +57,7 @@ def check_team(
 
 def obstacles(session: Session, team: ResolvedTeam, checker: preflight.CliChecker, *, trust: bool) -> list[str]:
     """List what a real start would be refused for, as a dry run reports it."""
-    problems = checker.problems(starting.local_seats(session, team.seats), team.env, trust=trust)
+    problems = checker.problems(steps.at_each_step(starting.local_seats(session, team.seats)), team.env, trust=trust)
     signing_problem = _signing_problem(team, checker)
     return [*problems, signing_problem] if signing_problem else problems
 

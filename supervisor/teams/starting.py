@@ -14,6 +14,7 @@ from supervisor.inbox import template_errors
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import DesiredState, LaunchCause, Limit, Seat, SeatChanges
+from supervisor.rules import steps
 from supervisor.seats import environment, guard_policy, rate_limits, seat_skills, workspace
 from supervisor.seats.state import request_start
 from supervisor.session import Session
@@ -38,7 +39,7 @@ def start(
     """
     env = dict(checker.env)
     machine = choose_machine(session, env)
-    here = local_seats(session, team.seats)
+    here = steps.at_each_step(local_seats(session, team.seats))
     problems = checker.problems(here, team.env, trust=trust)
     if problems:
         raise RigError("\n".join(problems))
@@ -95,7 +96,8 @@ def place(session: Session, team: ResolvedTeam) -> ResolvedTeam:
     for seat in team.seats:
         seat = allocator.place(rig, seat, stored_seats.get(seat.name))
         if seat.is_agent:
-            _check_placeholders(rig, seat)
+            for at_step in steps.at_each_step([seat]):
+                _check_placeholders(rig, at_step)
             chosen = skills.for_seat(offered, choices, seat.role, seat.spec.own_skills)
             seat = seat._replace(spec=seat.spec._replace(prompt=prompts.role(rig, seat), skills=chosen))
         seats.append(seat)
@@ -206,7 +208,8 @@ def _save_seat(session: Session, rig: Rig, seat: Seat) -> Seat:
     if not stored:
         stored = store.seats.add(seat._replace(since=time.time()))
         store.log("seat.added", seat, session.actor)
-    changes: SeatChanges = {"role": seat.role, "runtime": seat.runtime, "family": seat.family, "spec": seat.spec}
+    seat = steps.running(seat, stored.choice)  # A row that has moved up stays up.
+    changes: SeatChanges = {"role": seat.role, **steps.as_changes(seat)}
     has_new_runtime = stored.runtime != seat.runtime
     if has_new_runtime:
         changes["fresh"] = True

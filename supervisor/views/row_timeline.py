@@ -16,9 +16,10 @@ from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rows import Assignment, Ending, Row, RowState
 from supervisor.model.settings import StageKind
+from supervisor.model.steps import Choice
 from supervisor.model.text import counted, tail
 from supervisor.model.timeline import EntryKind, Tone
-from supervisor.rules import actions, stage_progress, voiding
+from supervisor.rules import actions, stage_progress, steps, voiding
 from supervisor.rules.stage_progress import Progress
 from supervisor.rules.transitions import Move
 from supervisor.seats import attachments
@@ -130,10 +131,16 @@ def _asked(asks: Sequence[Ask], remarks: Sequence[Remark], events: Sequence[Even
             yield Entry(max(ask.closed_at or 0, at), EntryKind.ANSWER, by, "answered", ask.answer or "")
 
 
+def _taking(turn: Assignment) -> str:
+    if turn.model or turn.choice != Choice():
+        return f"took it at {turn.stage}, on {steps.label(turn.runtime, turn.model, turn.effort)}"
+    return f"took it at {turn.stage}"
+
+
 def _turns(row: Row, assignments: Sequence[Assignment]) -> Iterator[Entry]:
     reviews = row.stage_names(StageKind.REVIEW)
     for turn in assignments:
-        yield Entry(turn.started_at, EntryKind.WORK, turn.seat, f"took it at {turn.stage}")
+        yield Entry(turn.started_at, EntryKind.WORK, turn.seat, _taking(turn))
         if not turn.ended_at or turn.reopened:
             continue
         is_finished = turn.outcome in (Move.ADVANCE, Move.DIVERT, Move.RETURN)

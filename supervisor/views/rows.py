@@ -150,6 +150,8 @@ def shown_fields(row: Row) -> ShownFields:
         "mission": row.mission,
         "slice": row.slice,
         "fresh": row.routing.new_conversation_per_seat,
+        "model": row.model,
+        "effort": row.effort,
         "verify": list(row.verify),
     }
 

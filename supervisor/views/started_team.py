@@ -1,6 +1,8 @@
 """The report of `rig up`."""
 
 from supervisor.host import passed_versions
+from supervisor.model.seats import Seat
+from supervisor.rules import steps
 from supervisor.session import Session
 from supervisor.teams import starting
 from supervisor.teams.preflight import CliChecker
@@ -14,14 +16,18 @@ def team_view(
 ) -> TeamView:
     """Describe a team that has been started, or would be. `trusted` are the CLIs' settings files that were changed."""
     local_seats = starting.local_seats(session, team.seats)
-    billing = {seat.name: checker.health(seat, team.env[seat.name]).billing for seat in local_seats}
+    local_names = {seat.name for seat in local_seats}
+
+    def billing_of(seat: Seat) -> str | None:
+        return checker.health(seat, team.env[seat.name]).billing if seat.name in local_names else None
+
     return {
         **team_settings_view(team.rig),
         "detected": list(team.detected),
         "review": checked.review,
         "subscribe": None if session.caller else checked.subscribe,
         "trusted": sorted(trusted),
-        "untried": checker.untried(local_seats, team.env, passed_versions.read(session.home)),
+        "untried": checker.untried(steps.at_each_step(local_seats), team.env, passed_versions.read(session.home)),
         "warnings": checked.warnings,
-        "seats": [planned_seat_view(seat, billing.get(seat.name)) for seat in team.seats],
+        "seats": [planned_seat_view(seat, billing_of) for seat in team.seats],
     }

@@ -1,5 +1,6 @@
 """Setting a team up and starting it, as callers see that."""
 
+from collections.abc import Callable
 from typing import NotRequired
 
 from typing_extensions import TypedDict
@@ -7,9 +8,21 @@ from typing_extensions import TypedDict
 from supervisor import runtimes
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import Seat
-from supervisor.rules import budget
+from supervisor.rules import budget, steps
 
 SANDBOXED = "runs in a sandbox that has the network, and of your files only its worktree, git's data and its login"
+
+
+class StepView(TypedDict):
+    """One entry of a seat's list of models or runtimes."""
+
+    runtime: str
+    model: str | None
+    effort: str | None
+    family: str
+    attempts: int | None
+    allowed: str
+    billing: str | None
 
 
 class PlannedSeatView(TypedDict):
@@ -20,6 +33,7 @@ class PlannedSeatView(TypedDict):
     allowed: str
     billing: str | None
     host: str | None
+    steps: list[StepView]
 
 
 class TeamSettingsView(TypedDict):
@@ -96,13 +110,27 @@ def team_settings_view(rig: Rig) -> TeamSettingsView:
     }
 
 
-def planned_seat_view(seat: Seat, billing: str | None) -> PlannedSeatView:
+def planned_seat_view(seat: Seat, billing_of: Callable[[Seat], str | None]) -> PlannedSeatView:
+    all_steps = [_step_view(at_step, billing_of(at_step)) for at_step in steps.at_each_step([seat])]
     return {
         "name": seat.name,
         "role": seat.role,
         "runtime": seat.runtime,
         "family": seat.family,
+        "allowed": all_steps[0]["allowed"],
+        "billing": all_steps[0]["billing"],
+        "host": seat.host or None,
+        "steps": all_steps,
+    }
+
+
+def _step_view(seat: Seat, billing: str | None) -> StepView:
+    return {
+        "runtime": seat.runtime,
+        "model": seat.spec.model,
+        "effort": seat.spec.effort,
+        "family": seat.family,
+        "attempts": steps.of(seat)[seat.choice.step].attempts or None,
         "allowed": SANDBOXED if seat.spec.sandbox else runtimes.of(seat).describe_permissions(),
         "billing": billing or None,
-        "host": seat.host or None,
     }

@@ -99,7 +99,17 @@ def list_seats(request: Request, rig: Name | None = None) -> list[SeatView]:
 def spawn_seat(change: Change, body: NewSeat) -> SpawnedView:
     """Add a seat to a rig. This does not wait for the seat to be ready."""
     return change(
-        spawning.spawn, body.runtime, body.name, body.role, body.row, body.prompt, body.vars, body.rig, body.trust
+        spawning.spawn,
+        body.runtime,
+        body.name,
+        body.role,
+        body.row,
+        body.prompt,
+        body.vars,
+        body.rig,
+        body.trust,
+        body.model,
+        body.effort,
     )
 
 

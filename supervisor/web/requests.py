@@ -151,6 +151,8 @@ class NewSeat(Body):
     rig: RigName | None = None
     role: Name | None = None
     row: Number | None = None
+    model: Name | None = None
+    effort: Name | None = None
     prompt: str | None = None
     vars: dict[Name, Name] = Field({}, max_length=100)
     trust: bool = False

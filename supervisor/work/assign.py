@@ -20,7 +20,7 @@ from supervisor.model.rows import Assignment, Row, RowChanges, RowState
 from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
-from supervisor.rules import contract, dispatch, scope
+from supervisor.rules import contract, dispatch, scope, steps
 from supervisor.rules.staffing import FAMILY_WAIVER, needs_other_family
 from supervisor.rules.transitions import Move
 from supervisor.rules.waits import Waits
@@ -84,9 +84,10 @@ def assign_to_seat(
                 return None
             row = find(store, row.id)
             brief = _render_brief(context, rig, seat, row, values)
-            row = begin(store, rig, row, seat, commit, brief, seat.name if pulled else SUPERVISOR)
-            guard_policy.write(context, rig, seat)
-            return _send_brief(store, seat, row, brief, pulled=pulled)
+            on_row = steps.for_row(row, context.seat(seat.name))
+            row = begin(store, rig, row, on_row, commit, brief, seat.name if pulled else SUPERVISOR)
+            guard_policy.write(context, rig, context.seat(seat.name))
+            return _send_brief(store, on_row, row, brief, pulled=pulled)
 
 
 def _send_brief(store: Store, seat: Seat, row: Row, brief: str, *, pulled: bool) -> Row:
@@ -95,7 +96,9 @@ def _send_brief(store: Store, seat: Seat, row: Row, brief: str, *, pulled: bool)
     if row.routing.retry_in_new_conversation and row.current_stage.kind != StageKind.REVIEW:
         row = store.rows.update(row, retry_in_new_conversation=False)
         needs_new_conversation = True
-    changes_conversation = conversations.take_row(store, seat.name, row, anew=needs_new_conversation, in_turn=pulled)
+    changes_conversation = conversations.take_row(
+        store, seat.name, row, seat.choice, anew=needs_new_conversation, in_turn=pulled
+    )
     if changes_conversation or not pulled:
         messages.post(store, seat, brief, row_id=row.id, notice=Notice.BRIEF)
     else:
@@ -228,9 +231,15 @@ def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Ro
     }
     if row.current_stage.kind == StageKind.REVIEW:
         values["since"] = since_last_verdict(store, tree, row, base, changed)
-    if row.routing.retry_in_new_conversation:
+    if row.routing.retry_in_new_conversation or _has_moved_up(seat, row, assignments):
         values["setbacks"] = [proof for proof in proofs if not proof.passed][-8:]
     return values
+
+
+def _has_moved_up(seat: Seat, row: Row, assignments: list[Assignment]) -> bool:
+    """Say whether another model last had this stage, so that nothing of its conversation is known here."""
+    last = next((past for past in reversed(assignments) if past.stage == row.stage and past.ended_at), None)
+    return last is not None and last.choice != steps.for_row(row, seat).choice
 
 
 def _last_hand_off(row: Row, assignments: list[Assignment]) -> Assignment | None:

@@ -69,4 +69,4 @@ def return_to_builder(store: Store, rig: Rig, row: Row, files: Sequence[str]) ->
         if earlier < FREE_RETURNS and row.current_stage.kind != StageKind.LAND:
             move(store, current, Move.RETURN, SUPERVISOR, findings, to=build.name, findings=findings)
         else:
-            send_back(store, current, SUPERVISOR, findings, rig.rules, build.name)
+            send_back(store, current, SUPERVISOR, findings, rig.rules, build.name, is_conflict=True)

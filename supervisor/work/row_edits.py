@@ -33,6 +33,10 @@ def with_fields(session: Session, rig: Rig, row: Row, given: RowFields) -> Row:
     if "verify" in given:
         changes["verify"] = _commands_to_verify(session, row, given["verify"])
     row = row.with_changes(**changes)
+    if "model" in given or "effort" in given:
+        from supervisor.work import named_models  # Late, as it loads the runtimes.
+
+        row = named_models.with_named(session, row, given)
     if "verify" in given or "flow" in given:
         verify_commands.require_landing(row)
     if "mission" in given or "base" in given:

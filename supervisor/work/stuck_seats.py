@@ -12,7 +12,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowChanges
 from supervisor.model.seats import Conversation, Escalation, Launch, LaunchCause, Seat, SeatState
 from supervisor.model.settings import StageKind
-from supervisor.rules import blocking, dispatch, escalation
+from supervisor.rules import blocking, dispatch, escalation, steps
 from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
@@ -61,7 +61,8 @@ def take_recovery_step(
                 Move.RELEASE,
                 SUPERVISOR,
                 f"{seat.local_name} got stuck",
-                avoid=(*row.routing.avoid, seat.name),
+                avoid=row.routing.avoid if steps.can_move_up(row, seat) else (*row.routing.avoid, seat.name),
+                setbacks=steps.after_setback(row),
                 findings=findings.strip(),
             )
 

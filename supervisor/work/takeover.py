@@ -6,7 +6,7 @@ from typing import NamedTuple
 from supervisor.context import Context
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Seat
-from supervisor.rules import actions
+from supervisor.rules import actions, steps
 from supervisor.rules.transitions import Move
 from supervisor.seats import recording
 
@@ -22,7 +22,10 @@ def last_steps(context: Context, seat: Seat, row: Row, assignments: Sequence[Ass
     There are none if nobody has owned this stage, or if the seat goes on with its own work after a verdict or a wait.
     """
     last = next((past for past in reversed(assignments) if past.stage == row.stage and past.ended_at), None)
-    if not last or (last.seat == seat.name and last.outcome != Move.RELEASE):
+    if not last:
+        return None
+    is_same_agent = last.seat == seat.name and last.choice == steps.for_row(row, seat).choice
+    if is_same_agent and last.outcome != Move.RELEASE:
         return None
     last_owner = context.store.seats.get(last.seat)
     if last_owner:

@@ -13,7 +13,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Blocked, Checkpoint, Fault, LockedTests, Row, RowChanges, RowState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import contract, flows, staffing, transitions
+from supervisor.rules import contract, flows, staffing, steps, transitions
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import mission_rows, moot_asks, reverted
@@ -125,8 +125,20 @@ def _changes_of_move(before: Row, state: RowState, stage: str, now: float, given
     return changes
 
 
-def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSettings, to: str | None = None) -> Row:
-    """Return a row to its author or divert it. After too many rounds it is blocked, and the user is asked."""
+def send_back(
+    store: Store,
+    row: Row,
+    actor: str,
+    findings: str,
+    rules: RigSettings,
+    to: str | None = None,
+    *,
+    is_conflict: bool = False,
+) -> Row:
+    """Return a row to its author or divert it. After too many rounds it is blocked, and the user is asked.
+
+    It moves up its seat's list of models, unless it only conflicts with what has landed since.
+    """
     changes: RowChanges = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
     if to and to.startswith(flows.FLOW):
         flow = to.removeprefix(flows.FLOW)
@@ -141,6 +153,8 @@ def send_back(store: Store, row: Row, actor: str, findings: str, rules: RigSetti
         reason = "" if row.routing.stage_owners else draft_reason(row, rules)
         if reason:
             return move(store, row, Move.DRAFT, actor, reason=reason)
+        if row.stage in row.routing.stage_owners and not is_conflict:
+            row = store.rows.update(row, setbacks=steps.after_setback(row))
         if row.rounds <= rules.max_rounds:
             return _route_next_try(store, row, rules, is_from_landing=is_from_landing)
         text = (
@@ -186,6 +200,7 @@ def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:
         "authors": (),
         "author_family": None,
         "stage_owners": {},
+        "setbacks": {},
         "destination": None,
         "branch": None,
         "head": None,

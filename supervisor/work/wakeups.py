@@ -12,7 +12,7 @@ from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.rules import staffing
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import epics, mission_rows, other_rigs, witness
+from supervisor.work import epics, mission_rows, other_rigs, refused_models, witness
 from supervisor.work.transitions import block_on_ask, find, move
 
 
@@ -82,6 +82,8 @@ def reclaim(store: Store, rig: Rig, row: Row, seats: Mapping[str, Seat]) -> Row:
     owner = seats.get(row.owner)
     if owner is None or (owner.wanted == DesiredState.GONE and not owner.launch):
         return move(store, row, Move.RELEASE, SUPERVISOR, "its seat was removed")
+    if refused_models.has_been_refused(owner, row):
+        return refused_models.block(store, row, owner)
     stopped = (owner.wanted, owner.state) == (DesiredState.DOWN, SeatState.STOPPED)
     if stopped or owner.state == SeatState.FAILED:
         if staffing.has_stand_in(row, list(seats.values()), rig.rules):

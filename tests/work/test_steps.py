@@ -1,0 +1,191 @@
+"""A member's list of models, and the model that a row names. No seat runs here, so the assignments say what would."""
+
+import pytest
+
+from supervisor.model.errors import BadInput, RigError
+from supervisor.model.seats import Limit, LimitKind, SeatState
+from supervisor.ops import asks, rows, stages, up
+from supervisor.rules import steps
+from supervisor.seats import conversations
+from tests.support.world import BUILDER, REVIEWER
+
+LISTED = BUILDER | {"model": ["small", "medium", "large"]}
+AUTHOR = "dev-builder@shop"
+
+
+def launch(team, name=AUTHOR):
+    """Leave a seat as its next launch would."""
+    seat = team.context.seat(name)
+    target = seat.focus.next
+    running = steps.running(seat, conversations.next_choice(team.store, seat))
+    focus = seat.focus._replace(next=None, row=target.row if target else seat.focus.row, blank=False)
+    return team.store.seats.update(seat, focus=focus, **steps.as_changes(running))
+
+
+def taken_on(team, number):
+    team.held(number)
+    assignment = team.store.assignments.current(number)
+    launch(team, assignment.seat)
+    return assignment
+
+
+def built_and_rejected(team, number, finding):
+    model = taken_on(team, number).model
+    team.build(number, {f"{number}.txt": finding})
+    stages.review(team.held(number), None, finding, "defect")
+    return model
+
+
+def test_a_row_moves_up_each_time_it_comes_back_and_the_next_row_starts_at_the_bottom(desk):
+    team = desk(LISTED, REVIEWER)
+    number = team.create()
+    assert [built_and_rejected(team, number, text) for text in ("Misspelt", "Too slow")] == ["small", "medium"]
+    brief = team.brief(number)
+    assert all(text in brief for text in ("Another model has tried it", "Misspelt", "Too slow"))
+    assert built_and_rejected(team, number, "Untidy") == "large"
+    assert taken_on(team, number).model == "large"
+    assert "Another model" not in team.brief(number)
+    team.build(number, {"last.txt": "right"})
+    team.approve(number)
+    team.settle()
+    assert taken_on(team, team.create()).model == "small"
+
+
+def test_a_failed_check_moves_a_row_up_and_a_conflict_does_not(desk, world):
+    team = desk(LISTED, REVIEWER, check="! test -f broken")
+    number = team.create()
+    taken_on(team, number)
+    team.build(number, {"a.txt": "ours"})
+    team.approve(number)
+    world.commit({"a.txt": "theirs"})
+    team.sweep_until(lambda: team.row(number).stage == "build")
+    assert taken_on(team, number).model == "small"
+    rows.cancel(team.human, number)
+    number = team.create()
+    taken_on(team, number)
+    team.build(number, {"broken": ""})
+    assert taken_on(team, number).model == "medium"
+
+
+def test_a_review_goes_by_the_family_that_wrote_the_latest_version(desk):
+    builder = {"id": "builder", "model": ["qwen-small", "claude-large"]}
+    reviewers = [{"id": name, "role": "reviewer", "model": f"{name}-judge"} for name in ("qwen", "claude")]
+    team = desk(builder, *reviewers)
+    number = team.create()
+    built_and_rejected(team, number, "Misspelt")
+    taken_on(team, number)
+    team.build(number, {"a.txt": "right"})
+    team.held(number)
+    history = [(past.stage, past.family) for past in team.store.assignments.of(number)]
+    assert history == [("build", "qwen"), ("review", "anthropic"), ("build", "anthropic"), ("review", "qwen")]
+
+
+def test_a_row_that_names_a_model_keeps_it_and_its_reviewer_does_not_get_it(desk):
+    team = desk(LISTED, REVIEWER | {"model": "judge"})
+    number = team.create(model="medium", effort="High")
+    assert [built_and_rejected(team, number, text) for text in ("Misspelt", "Too slow")] == ["medium", "medium"]
+    ran = {(past.stage, past.model, past.effort) for past in team.store.assignments.of(number)}
+    assert ran == {("build", "medium", "high"), ("review", "judge", "")}
+    rows.edit(team.human, number, {"model": "", "effort": ""})
+    assert (taken_on(team, number).model, team.context.seat(AUTHOR).spec.effort) == ("large", None)
+
+
+def test_a_seat_with_no_list_goes_back_to_its_own_model_after_a_rows(desk):
+    team = desk(BUILDER | {"model": "usual"}, REVIEWER)
+    number = team.create(model="special")
+    assert taken_on(team, number).model == team.context.seat(AUTHOR).spec.model == "special"
+    up.up(team.human, "shop")
+    assert (team.context.seat(AUTHOR).spec.model, team.context.seat(AUTHOR).fresh) == ("special", False)
+    team.store.seats.update(team.context.seat(AUTHOR), state=SeatState.ASLEEP)
+    rows.cancel(team.human, number)
+    assert taken_on(team, team.create()).model == team.context.seat(AUTHOR).spec.model == "usual"
+
+
+def test_a_named_model_goes_to_the_seat_of_its_family(desk):
+    team = desk({"id": "first", "model": "claude-small"}, {"id": "second", "model": "gpt-small"}, REVIEWER)
+    assignment = taken_on(team, team.create(model="gpt-large"))
+    assert (assignment.seat, assignment.family) == ("dev-second@shop", "openai")
+
+
+def test_a_model_that_no_builder_can_run_is_refused_at_once(desk):
+    team = desk()
+    seat = team.context.seat(AUTHOR)
+    team.store.seats.update(seat, steps=(seat.steps[0]._replace(runs_any_family=False),))
+    with pytest.raises(RigError, match="gpt-6 is a model of openai"):
+        team.create(model="gpt-6")
+
+
+@pytest.mark.parametrize(
+    "fields", [{"model": "--yolo"}, {"model": "a; rm x"}, {"model": "$(id)"}, {"model": "a\nb"}, {"effort": "3 days"}]
+)
+def test_a_name_that_could_be_more_than_a_name_is_refused(desk, fields):
+    with pytest.raises(BadInput, match="is not"):
+        desk().create(**fields)
+
+
+def test_an_agent_can_name_only_a_model_that_the_team_has(desk):
+    team = desk(LISTED, REVIEWER)
+    with pytest.raises(RigError, match="Name one of large, medium, small"):
+        rows.create(team.acting(AUTHOR), {"summary": "Dear", "model": "dearest"})
+    assert rows.create(team.acting(AUTHOR), {"summary": "Hard", "model": "large"})["model"] == "large"
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        {"state": SeatState.FAILED, "reason": "no such model"},
+        {"state": SeatState.LIMITED, "limit": Limit(LimitKind.REFUSED, "no such model", 1, 2**40, 1)},
+    ],
+)
+def test_a_model_that_cannot_be_run_costs_its_row_and_no_seat(desk, trouble):
+    team = desk(BUILDER, BUILDER | {"id": "second"}, REVIEWER)
+    number = team.create(model="opsu", destination="builder")
+    taken_on(team, number)
+    team.store.seats.update(team.context.seat(AUTHOR), **trouble)
+    team.sweep(2)
+    (ask,) = team.asks()
+    assert (ask.kind, team.row(number).state) == ("model", "blocked")
+    assert all(text in ask.text for text in ("puppet opsu", "no such model"))
+    seat = launch(team)
+    assert (seat.spec.model, seat.state, seat.limit.kind) == (None, "starting", None)
+    team.store.seats.update(seat, state=SeatState.ASLEEP)
+    asks.answer(team.human, ask.id, "reset")
+    assert taken_on(team, number).model == ""
+
+
+@pytest.mark.parametrize(
+    ("member", "problem"),
+    [
+        ({"model": []}, r"yaml:\d+: pods.members.model: List should have at least 1"),
+        ({"model": ["a", {"modle": "b"}]}, "modle.*model"),
+        ({"model": ["a", ["b"]]}, "expected keys and values"),
+        ({"model": list("abcdefghi")}, "at most 8"),
+        ({"model": ["a", "b"], "effort": ["low", "high"]}, "are each a list"),
+        ({"runtime": ["puppet", "scripted"], "model": "a"}, "`model` cannot be meant for all"),
+        ({"runtime": ["puppet", "cluade"]}, "no runtime cluade.*claude"),
+        ({"runtime": ["puppet", "terminal"]}, "cannot be a step"),
+        ({"model": [{"attempts": 2}]}, "only the last step"),
+        ({"model": ["a", {"attempts": 2}, "b"]}, "only the last step"),
+    ],
+)
+def test_a_wrong_list_is_refused_with_its_cause(desk, world, member, problem):
+    team = desk()
+    with pytest.raises(BadInput, match=problem):
+        up.up(team.human, str(world.team_file({"id": "builder", **member})))
+
+
+def test_a_role_gives_its_list_to_its_members_and_a_member_can_set_it_aside(desk):
+    members = BUILDER, BUILDER | {"id": "second", "model": "own"}, REVIEWER
+    team = desk(*members, roles={"implementer": {"model": ["small", {"model": "large", "effort": "high"}]}})
+    listed = {seat.member: [step.spec[1:3] for step in seat.steps] for seat in team.store.seats.all()}
+    assert listed == {
+        "builder": [("small", None), ("large", "high")],
+        "second": [("own", None)],
+        "reviewer": [(None, None)],
+    }
+
+
+def test_a_later_step_whose_cli_is_missing_stops_the_start(desk, world):
+    team = desk()
+    with pytest.raises(RigError, match="codex is not on the PATH"):
+        up.up(team.human, str(world.team_file({"id": "builder", "runtime": ["puppet", "codex"]})))
