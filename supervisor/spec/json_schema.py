@@ -130,6 +130,9 @@ class _Export(GenerateJsonSchema):
         convert = schema["function"]["function"]
         return dict(WRITTEN_AS[convert]) if convert in WRITTEN_AS else super().function_after_schema(schema)
 
+    def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> Json:
+        return _any_of(*map(self.generate_inner, schema["choices"].values()))
+
     def dict_schema(self, schema: core_schema.DictSchema) -> Json:
         """Describe the keys too. Pydantic would let a key that is not a name through."""
         return {
