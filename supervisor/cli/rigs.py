@@ -54,6 +54,9 @@ def _print_rigs(teams: list[RigView]) -> None:
     for team in teams:
         if team["check"]:
             output.note(f"{team['name']}: {team['check']['text']}")
+        for account in team["accounts"]:
+            if account["text"]:
+                output.note(f"{team['name']}: {account['text']}")
     if any(team["asks"] for team in teams):
         output.note("Something needs you: rig asks")
 

@@ -81,7 +81,8 @@ def _check_status(name: str) -> str:
 
 
 def _introduction(team: TeamView) -> str:
-    budgets = [f"{amount} {per.replace('_', ' ')}" for per, amount in team["budget"].items() if amount]
+    labels = {"per_row": "per row", "per_day": "per day", "reserve": "kept for you"}
+    budgets = [f"{amount} {labels[kind]}" for kind, amount in team["budget"].items() if amount]
     if team["kind"] != "team":
         settings = output.fields({"budget": budgets, "trusted_in": team["trusted"]})
         return "\n".join([settings, *_what_seats_may_do(team)]).strip()

@@ -8,6 +8,7 @@ from supervisor.cli import options, output
 from supervisor.cli.transport import call
 from supervisor.ops import usage as operations
 from supervisor.rules.budget import looking_back
+from supervisor.views.accounts import AccountView, WindowView
 from supervisor.views.usage import UsageView
 
 TABLES = ("rig", "seat", "row")
@@ -58,3 +59,32 @@ def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> 
             if number:
                 output.say()
             output.table(entries, _columns, False, "Nothing has been used.")
+        if table == "rig":
+            _print_accounts(entries)
+
+
+def _print_accounts(teams: list[UsageView]) -> None:
+    lines: list[output.Cells] = []
+    notes = []
+    for team in teams:
+        for account in team["accounts"]:
+            lines += [_window_columns(team["rig"], account, window) for window in account["quota"]]
+            if account["text"]:
+                notes.append(f"{team['rig']}: {account['text']}")
+    if lines:
+        output.say()
+        output.print_table(lines, "")
+    for note in notes:
+        output.say(note)
+
+
+def _window_columns(rig: str, account: AccountView, window: WindowView) -> output.Cells:
+    return {
+        "rig": rig,
+        "account": account["runtime"],
+        "window": window["window"],
+        "used": f"{window['used']:.0f}%",
+        "reserve": f"{window['reserve']:g}%" if window["reserve"] else None,
+        "resets": window["resets_at"],
+        "read": window["read_at"],
+    }

@@ -146,7 +146,7 @@ class MachineWatch:
                 continue
             rows = store.rows.open(rig.name)
             team = [seat for seat in seats if seat.rig == rig.name]
-            if rows and staying_awake.rows_are_moving(rig, rows, team, store.asks.open(rig.name)):
+            if rows and staying_awake.rows_are_moving(rig, rows, team, store.asks.open(rig.name), time.time()):
                 return True
         return False
 

@@ -12,7 +12,7 @@ from supervisor.model.messages import Notice
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Escalation, Relay, RelayStage, Reminder, Seat, SeatState
-from supervisor.rules import escalation, idleness, limit_retries, staffing, steps, stuck
+from supervisor.rules import accounts, escalation, idleness, limit_retries, staffing, steps, stuck
 from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.screen import Box
 from supervisor.rules.stuck import StuckVerdict
@@ -24,6 +24,7 @@ from supervisor.work import budgets, decider, stuck_seats, unfinished
 from supervisor.workers import Workers
 
 CLOCK_JUMP = 60  # Passes are a second apart. A longer gap is a machine that slept or a clock that was set.
+PROMPT_HOOK_LAG = 5
 
 
 class _Case(NamedTuple):
@@ -82,6 +83,10 @@ class Recovery:
             self._trackers[launch.id] = ProgressTracker(observed, now)
         tracker = self._trackers[launch.id]
         signs = tracker.update(observed, rig, snapshot.owned_rows.get(seat.name), snapshot.messages_for(seat), now)
+        closure = snapshot.reserved.get(seat.name)
+        if closure and observed.at_rest:
+            tracker.excuse(now)
+            return StuckVerdict(SeatState.LIMITED, closure.reason)
         excuse = _excuse(snapshot, observed, now)
         if excuse is not None:
             tracker.excuse(now)
@@ -103,7 +108,14 @@ class Recovery:
         """Do at most one thing for each of a rig's seats. A seat that is acted on is left alone for this pass."""
         context = this_pass.context
         snapshot = this_pass.snapshot
-        remedies = (_interrupt_if_over_budget, self._wait_out_limit, self._remind, _relay, self._escalate)
+        remedies = (
+            _interrupt_if_over_budget,
+            _interrupt_at_reserve,
+            self._wait_out_limit,
+            self._remind,
+            _relay,
+            self._escalate,
+        )
         for seat in seats:
             is_ours = seat.is_agent and seat.wanted == DesiredState.UP and context.runs(seat)
             if not is_ours or seat.name in this_pass.busy:
@@ -119,18 +131,21 @@ class Recovery:
         """Set a rate-limited seat going again when its limit is over. Until then, try once to pass its row on."""
         seat = case.seat
         row = case.row
-        if not seat.limit.until or seat.state != SeatState.LIMITED:
-            return False
-        if time.time() >= limit_retries.resumes_at(seat.limit, seat.usage.quota):
+        reserved = case.snapshot.reserved.get(seat.name)
+        is_refused = bool(seat.limit.until) and seat.state == SeatState.LIMITED
+        if is_refused and time.time() >= limit_retries.resumes_at(seat.limit, seat.usage.quota):
             rate_limits.resume(case.context.store, case.rig, seat, relaunch=_is_left_at_dialog(case.observed))
             return True
+        if not is_refused and not (reserved and seat.state in (SeatState.LIMITED, SeatState.ASLEEP)):
+            return False
         if not row or case.rig.state != RigState.UP:
             return False
         task = Task("passing its row on", seat)
-        was_tried = self._release_tried_for.get(row.id) == seat.limit.at and not task.failure
-        if was_tried or not staffing.has_stand_in(row, case.team, case.rig.rules):
+        limited_at = reserved.since if reserved else seat.limit.at
+        was_tried = self._release_tried_for.get(row.id) == limited_at and not task.failure
+        if was_tried or not staffing.has_stand_in(row, _with_closed_accounts(case), case.rig.rules):
             return False
-        self._release_tried_for[row.id] = seat.limit.at
+        self._release_tried_for[row.id] = limited_at
         return self.workers.start([seat.name], partial(stuck_seats.release_unstarted, seat=seat, row=row), task)
 
     def _remind(self, case: _Case) -> bool:
@@ -196,7 +211,8 @@ class Recovery:
         is_stuck = verdict.state == SeatState.STUCK
         has_stand_in = False
         if is_stuck and rig.state == RigState.UP and case.row:
-            has_stand_in = steps.can_move_up(case.row, seat) or staffing.has_stand_in(case.row, case.team, rig.rules)
+            others = _with_closed_accounts(case)
+            has_stand_in = steps.can_move_up(case.row, seat) or staffing.has_stand_in(case.row, others, rig.rules)
         now = time.time()
         waiting_since = self._machine_woke_at
         if seat.escalation.at <= now:  # A later time is from before the clock was set back.
@@ -239,19 +255,37 @@ def _count_as_step(context: Context, seat: Seat) -> None:
 def _interrupt_if_over_budget(case: _Case) -> bool:
     """Interrupt a turn in a rig that may spend no more, unless the user has asked for that turn since."""
     halt = case.snapshot.halted.get(case.seat.rig)
-    if not halt or not case.observed:
+    return halt is not None and _interrupt_turn(case, halt.created_at, "budget")
+
+
+def _interrupt_at_reserve(case: _Case) -> bool:
+    """Interrupt a turn on an account that is at its reserve, unless the user has asked for that turn since."""
+    closure = case.snapshot.reserved.get(case.seat.name)
+    return closure is not None and _interrupt_turn(case, closure.since, "reserve")
+
+
+def _interrupt_turn(case: _Case, stopped_at: float, why: str) -> bool:
+    """Have a turn interrupted. The reminder to go on waits until the seat may spend again."""
+    if not case.observed:
         return False
     launch = case.observed.launch
     if not launch.turn_at or launch.interrupt or launch.interrupted_at >= launch.turn_at:
         return False
-    if case.seat.human_at > halt.created_at:
+    # The screen shows a turn before its hook has said whose prompt began it.
+    is_unreported = case.observed.runtime.receipts and launch.hook != SeatState.WORKING
+    if case.seat.human_at > stopped_at or (is_unreported and time.time() - launch.turn_at < PROMPT_HOOK_LAG):
         return False
     store = case.context.store
     with store.transaction():
         store.launches.update(launch, interrupt=True)
         messages.withdraw_reminders(store, case.seat.name)
-        messages.post_reminder(store, case.rig, case.seat, "budget", case.row)
+        messages.post_reminder(store, case.rig, case.seat, why, case.row)
     return True
+
+
+def _with_closed_accounts(case: _Case) -> list[Seat]:
+    """Return the team, with the seats that could do no work shown as limited."""
+    return accounts.as_limited(case.team, accounts.closed_seats(case.rig, case.team, time.time()))
 
 
 def _is_left_at_dialog(observed: ObservedSeat | None) -> bool:
@@ -265,7 +299,7 @@ def _relay(case: _Case) -> bool:
     """Begin to move a seat whose context is nearly full to a fresh conversation, or take the next step of that."""
     store = case.context.store
     seat = case.seat
-    is_halted = seat.rig in case.snapshot.halted
+    is_halted = case.snapshot.may_not_spend(seat)
     if seat.relay.stage == RelayStage.READY:
         return False
     if not seat.relay.stage:
@@ -303,7 +337,7 @@ def _needs_relay(case: _Case) -> bool:
 
 def _must_be_left_alone(case: _Case, observed: ObservedSeat) -> bool:
     seat = case.seat
-    if observed.attended or seat.relay.stage or seat.rig in case.snapshot.halted:
+    if observed.attended or seat.relay.stage or case.snapshot.may_not_spend(seat):
         return True
     return bool(seat.focus.next) and not observed.launch.turn_at  # It is about to change conversation.
 

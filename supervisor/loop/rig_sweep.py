@@ -25,7 +25,7 @@ from supervisor.model.rigs import Rig, RigKind, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Seat
 from supervisor.planning import council, operator, rooms
-from supervisor.rules import retries, staffing, standing_asks
+from supervisor.rules import accounts, retries, staffing, standing_asks
 from supervisor.rules.dispatch import Decision
 from supervisor.seats.observe import last_lines
 from supervisor.work import draft_rows, moot_asks, scheduler, witness
@@ -174,13 +174,13 @@ def _asks_for_user(
 ) -> Iterator[Ask]:
     """Yield an ask for each thing about the rig that needs the user now."""
     messages = this_pass.snapshot.messages
-    reviewers_away = staffing.reviewers_away(rig.rules, seats)
+    any_away = staffing.reviewers_away(rig.rules, seats) or bool(accounts.closed_seats(rig, seats, now))
     yield from standing_asks.about_rows(rig, rows, decisions, seats)
     yield from standing_asks.about_disk(rig, files.full(this_pass.context.home.root, rig.repo))
     yield from standing_asks.about_pulls(rig, rows, now)
     yield from standing_asks.about_seats(rig, seats, messages, decisions, partial(_screen_of, this_pass), standing, now)
     yield from standing_asks.about_limits(rig, seats, standing)
-    yield from standing_asks.about_reviewers(rig, decisions, standing, reviewers_away, now)
+    yield from standing_asks.about_reviewers(rig, decisions, standing, any_away, now)
 
 
 def _screen_of(this_pass: Pass, seat: str) -> str:

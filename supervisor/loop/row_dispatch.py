@@ -14,7 +14,7 @@ from supervisor.model.errors import Unreachable
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
-from supervisor.rules import availability, dispatch, escalation
+from supervisor.rules import accounts, availability, dispatch, escalation
 from supervisor.rules.dispatch import Decision
 from supervisor.rules.screen import Box
 from supervisor.seats.observe import ObservedSeat
@@ -55,18 +55,22 @@ class RowDispatch:
         if rig.state != RigState.UP:
             return []
         self.accept_from_peers(this_pass, seats)  # An earlier leader may have sent some.
-        if not any(row.state in (RowState.QUEUED, RowState.DRAFT) for row in rows):
+        closed = accounts.closed_seats(rig, seats, time.time())
+        if not any(row.state in (RowState.QUEUED, RowState.DRAFT) or row.owner in closed for row in rows):
             return []
 
         current_board = self._read_board(this_pass, rig, rows, seats)
-        decisions = dispatch.plan(current_board)
+        planner = dispatch.Planner(current_board)
+        moves = planner.moves()
+        decisions = planner.plan()
+        _move_rows(this_pass, current_board, moves)
         questions.block_waiting_rows(store, current_board, decisions)
         for name, observed in this_pass.observed_seats.items():
             if observed.seat.rig == rig.name and name not in this_pass.busy and _is_given_up_on(observed):
                 stuck_seats.block_stuck_row(store, current_board, decisions, observed.seat)
         self._start_hand_overs(this_pass, decisions)
         _explain_waits(store, decisions)
-        return decisions
+        return [*decisions, *moves]
 
     def accept_from_peers(self, this_pass: Pass, seats: Sequence[Seat]) -> None:
         """Hand over the rows that another supervisor has chosen these seats for."""
@@ -154,6 +158,21 @@ class RowDispatch:
 
     def _note_failure(self, seat: str) -> None:
         self._failed_at[seat] = time.time()
+
+
+def _move_rows(this_pass: Pass, queue: dispatch.QueueState, moves: Sequence[Decision]) -> None:
+    """Move each row that has a taker, once its owner is out of its turn and nobody is at its keyboard."""
+    for decision in moves:
+        row = decision.row
+        if not decision.seat or not row.owner or {row.owner, row_key(row)} & this_pass.busy:
+            continue
+        observed = this_pass.observed_seats.get(row.owner)
+        if observed and (observed.attended or observed.screen_state.working):
+            continue
+        if observed and row.owner in this_pass.snapshot.reserved and this_pass.snapshot.sendable(observed.seat):
+            continue  # The user's own message is about to set it going.
+        stuck_seats.move_row(this_pass.context.store, row, decision.seat, queue.closed[row.owner])
+        this_pass.busy.add(row.owner)
 
 
 def _reserve_for(store: Store, row: Row, seat: Seat) -> None:

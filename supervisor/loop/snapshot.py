@@ -8,13 +8,14 @@ from typing import NamedTuple
 from supervisor.cluster.peers import Peers
 from supervisor.context import Context
 from supervisor.loop.budget_limits import BudgetLimits
+from supervisor.model.accounts import Closure
 from supervisor.model.asks import Ask
 from supervisor.model.messages import Message, MessageState, Notice
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat, SeatState
-from supervisor.rules import availability
+from supervisor.rules import accounts, availability
 from supervisor.seats.observe import ObservedSeat
 from supervisor.work import budgets, follow_ups, job_slots, questions
 
@@ -29,6 +30,7 @@ class SweepSnapshot(NamedTuple):
     halted: Mapping[str, Ask]  # Rigs that may spend no more, each with the ask that says why.
     queueing: frozenset[str]  # Seats that wait for a slot for a heavy job.
     promised: Mapping[str, int]  # Seats that are about to be given back a row that the user has added to.
+    reserved: Mapping[str, Closure]  # Seats whose accounts are at their reserve.
 
     def messages_for(self, seat: Seat) -> Sequence[Message]:
         return self.messages.get(seat.name, ())
@@ -52,7 +54,7 @@ class SweepSnapshot(NamedTuple):
 
     def is_free_for_errand(self, seat: Seat) -> bool:
         """Say whether the seat can be sent a request of rig's own, such as to fill in a draft."""
-        return availability.is_free_for_errand(
+        return seat.name not in self.reserved and availability.is_free_for_errand(
             seat, has_messages=seat.name in self.messages, owns_row=seat.name in self.owned_rows
         )
 
@@ -60,12 +62,18 @@ class SweepSnapshot(NamedTuple):
         """Say whether the rig is up and within its budget."""
         return rig.state == RigState.UP and rig.name not in self.halted
 
+    def may_not_spend(self, seat: Seat) -> bool:
+        """Say whether a budget or a reserve keeps a seat from any turn that the user has not asked for."""
+        return seat.rig in self.halted or seat.name in self.reserved
+
     def why_delayed(self, seat: Seat, message: Message) -> str | None:
         """Say why a message may not be typed yet, or return None if it may."""
         if message.state == MessageState.TYPED:
             return None
         if seat.rig in self.halted and message.sender != HUMAN and message.notice != Notice.ANSWERED:
             return budgets.REASONS[self.halted[seat.rig].kind]
+        if seat.name in self.reserved and (message.sender != HUMAN or message.notice):
+            return f"the seat is {self.reserved[seat.name].reason}"
         if seat.name in self.promised:  # Every message waits, so that they stay in order.
             return f"it waits until the seat has row {self.promised[seat.name]} again"
         cuts_in = message.now and seat.state == SeatState.WORKING
@@ -111,7 +119,19 @@ def take_snapshot(context: Context, peers: Peers, budget_limits: BudgetLimits, r
         halted=halted,
         queueing=queueing,
         promised=follow_ups.coming_back(store, within_budget, chain.from_iterable(messages.values())),
+        reserved=_at_reserve(context, rigs),
     )
+
+
+def _at_reserve(context: Context, rigs: Sequence[Rig]) -> dict[str, Closure]:
+    now = time.time()
+    reserved = {}
+    for rig in rigs:
+        for seat in context.store.seats.all(rig.name) if rig.rules.reserve else ():
+            closure = accounts.reserved(rig, seat, now)
+            if closure:
+                reserved[seat.name] = closure
+    return reserved
 
 
 def _asking_seats(open_asks: Sequence[Ask], owned_rows: Mapping[str, Row]) -> frozenset[str]:

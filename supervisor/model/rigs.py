@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
+from supervisor.model.accounts import Account
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.failure import Failure
 from supervisor.model.settings import RigSettings
@@ -108,6 +109,7 @@ class Rig(NamedTuple):
     excused_tests: tuple[str, ...] = ()  # Tests that fail on the trunk, and that the user has accepted.
     failures: dict[str, Failure] = {}  # By what was being done.
     looked: Looked = Looked()
+    accounts: dict[str, Account] = {}  # By the names that rules/accounts.py gives them.
 
 
 class RigChanges(TypedDict, total=False):
@@ -129,3 +131,4 @@ class RigChanges(TypedDict, total=False):
     excused_tests: tuple[str, ...]
     failures: dict[str, Failure]
     looked: Looked
+    accounts: dict[str, Account]

@@ -156,6 +156,7 @@ class Routing(NamedTuple):
     avoid: tuple[str, ...] = ()  # Seats that got stuck on this stage.
     stage_owners: dict[str, str] = {}  # The seat that last owned each stage.
     author_family: str | None = None  # The model family of the latest author.
+    earlier_families: tuple[str, ...] = ()  # Those that had that author's stage before.
     scope_claim: int = 0  # Its place among the rows that claim a scope, or 0. See rules/waits.py.
     offered_to: str | None = None  # A seat on another host, which is to prepare its worktree and take the row.
     new_conversation_per_seat: bool = True  # Each seat that takes the row up begins a new conversation.
@@ -414,6 +415,7 @@ class RowChanges(TypedDict, total=False):
     avoid: tuple[str, ...]
     stage_owners: dict[str, str]
     author_family: str | None
+    earlier_families: tuple[str, ...]
     scope_claim: int
     offered_to: str | None
     new_conversation_per_seat: bool

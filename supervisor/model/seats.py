@@ -102,6 +102,7 @@ class Limit(NamedTuple):
     tries: int = 0
     tried_at: float = 0
     cut: bool = False  # A turn was cut short, and is to be taken up again.
+    since: float = 0  # The first refusal since a request was last served.
 
 
 class Relay(NamedTuple):

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from supervisor.model.gates import GateName
 
+EVERY_WINDOW = "*"  # In a reserve, it stands for any quota window.
+
 
 class StageKind(StrEnum):
     WORK = "work"  # Ends with `rig done`; nothing is submitted.
@@ -133,11 +135,13 @@ class RigSettings(NamedTuple):
     restart_window: float = 1800
     max_turn: float = 4 * 3600
     retry_after: float = 60
+    move_after: float = 1800  # A row that a limit would idle for longer goes to another account. 0 is never.
     relaunch_idle_after: float = 0  # 0 is never.
     sleep_after: float = 0  # 0 is never.
     relay_at: float = 80  # Percent of the context. 0 is never.
     per_row: Amount = Amount()
     per_day: Amount = Amount()
+    reserve: dict[str, float] = {}  # The percent of each quota window that is the user's. See `EVERY_WINDOW`.
     independence: str = "family"
     fallback_after: float = 1800
     max_rounds: int = 5
@@ -210,6 +214,7 @@ class SeatSpec(NamedTuple):
     screen: dict[str, str] = {}
 
     env_digest: str = ""  # The values stay out of the store.
+    login: str = ""  # A digest of those of its variables that choose an account.
     sandbox: bool = False
     wrap: tuple[str, ...] = ()
     write_roots: tuple[str, ...] = ()

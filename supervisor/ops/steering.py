@@ -1,6 +1,7 @@
 """Steering rows by hand: asking why one waits, taking one, moving one, and holding one."""
 
 from supervisor.inbox import messages
+from supervisor.model.accounts import Stoppage
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigState
@@ -46,8 +47,21 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
         return None if named or not staffing.named_seat(row) else "it is for a seat"
     eligible, _ = staffing.eligible(row, seats, rig.rules, same_family=planner.queue.same_family)
     if any(candidate.name == seat.name for candidate in eligible):
-        return None
+        return _why_quota_forbids(planner, seat, row, eligible, named=named)
     return f"your seat {staffing.objection(row, seat, seats, rig.rules) or 'is not the one that this stage is for'}"
+
+
+def _why_quota_forbids(
+    planner: dispatch.Planner, seat: Seat, row: Row, eligible: list[Seat], *, named: bool
+) -> str | None:
+    """Hold a seat that asks for work to the rules by which dispatch spends quota."""
+    closure = planner.queue.closed.get(seat.name)
+    if closure and closure.kind == Stoppage.RESERVE:
+        return f"your seat is {closure.reason}"
+    if all(allowed.name != seat.name for allowed in planner.may_take_over(row, eligible)):
+        return "then only a family that wrote it could review it"
+    saving = None if named else planner.why_saving_quota(seat, row)
+    return f"your seat {saving}" if saving else None
 
 
 @operation(open_to=OpenTo.SEATS)

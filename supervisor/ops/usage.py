@@ -11,7 +11,7 @@ def totals(session: Session, rig: str | None, by: str, since: float) -> list[Usa
     store = session.store
     if by == "rig":
         rigs = [session.rig(rig)] if rig else store.rigs.all()
-        return [usage_of_rig(store, team.name, since) for team in rigs]
+        return [usage_of_rig(store, team, since) for team in rigs]
     add_up = usage_by_seat if by == "seat" else usage_by_row
     views = []
     for team in [session.rig(rig)] if rig else session.likely_rigs():

@@ -35,6 +35,7 @@ class Backlog:
         self.asks = asks
         self.seats = {seat.name: seat for seat in queue.seats}
         planner = dispatch.Planner(queue)
+        self.moves = planner.moves()
         self.decisions = {decision.row.id: decision for decision in planner.plan()}
         self.awaited = {**outside, **{row.id: set(planner.awaited(row)) for row in queue.rows}}
         for number, decision in self.decisions.items():
@@ -105,11 +106,15 @@ class Backlog:
         if row.blocked.on_row and wait and wait.needs_human:
             return f"cannot move: {wait.reason}"
         owner = self.seats.get(row.owner or "")
+        if owner and owner.name in self.queue.closed:
+            return f"is with {owner.local_name}, which is {self.queue.closed[owner.name].reason}"
         if owner and (owner.state in TROUBLED or owner.state == SeatState.STOPPED):
             return f"is with {owner.local_name}, which is {owner.state}"
         decision = self.decisions.get(row.id)
         if decision and decision.needs_human:
             return f"cannot move: {decision.text}"
+        if decision and self._needs_one_of(row, self.queue.closed):
+            return decision.text
         troubled = [seat.name for seat in self.queue.seats if seat.state in TROUBLED]
         if self._needs_one_of(row, troubled):
             return f"needs a seat for {row.stage}, and all that could take it are in trouble"
@@ -130,7 +135,8 @@ class Backlog:
             case AskKind.UNTESTED:
                 return [row for row in rows if row.lands]
             case AskKind.FALLBACK:
-                return [decision.row for decision in self.decisions.values() if decision.family_away is not None]
+                decisions = [*self.decisions.values(), *self.moves]
+                return [decision.row for decision in decisions if decision.family_away is not None]
             case AskKind.DRAFTS:
                 return [row for row in rows if row.state == RowState.DRAFT]
             case AskKind.CIRCLE:

@@ -2,11 +2,11 @@
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from supervisor.model.errors import BadInput
 from supervisor.model.rows import Row
-from supervisor.model.settings import Amount
+from supervisor.model.settings import EVERY_WINDOW, Amount
 from supervisor.model.text import duration
 from supervisor.rules import contract
 
@@ -80,6 +80,12 @@ def words(amount: Amount, joined: str = " or ") -> str:
     if amount.tokens:
         parts.append(f"{amount.tokens:,} tokens")
     return joined.join(parts)
+
+
+def reserve_in_words(reserve: Mapping[str, float]) -> str:
+    """Write a reserve out, as in `10% of 5h, 30% of 7d`."""
+    names = {EVERY_WINDOW: "each quota"}
+    return ", ".join(f"{share:g}% of {names.get(window, window)}" for window, share in reserve.items() if share)
 
 
 def used_up(budget: Amount, spent: Amount) -> bool:

@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from supervisor.model.rows import Row, RowState
+from supervisor.model.accounts import Closure
+from supervisor.model.rows import Priority, Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import availability, staffing, submitted
+from supervisor.rules import availability, pacing, staffing, submitted, takeovers
 from supervisor.rules.missions import Wait
 from supervisor.rules.staffing import away
 from supervisor.rules.waits import Waits
 
 REVIEWS_A_SEAT = 5  # The limit on a review stage that sets none, for each seat that could do it.
 EXPLAINED = 20  # Rows further back than this in one line are not told about every change of a seat's state.
+AT_WORK = (SeatState.WORKING, SeatState.STARTING)
+RESTING = (SeatState.IDLE, SeatState.ASLEEP)
 
 
 class QueueState(NamedTuple):
@@ -31,6 +34,8 @@ class QueueState(NamedTuple):
     missions: Mapping[int, Wait] = {}  # Rows that wait for a mission's branch, or for its witness.
     elsewhere: Mapping[int, Wait] = {}  # Rows that wait for a row of another rig.
     promised: Mapping[str, int] = {}  # Seats that have a message to read about a row, once they own it again.
+    closed: Mapping[str, Closure] = {}  # Seats whose accounts are limited, or at their reserve.
+    room: Mapping[str, float] = {}  # The percent of its quota that each seat may still use, where that is known.
 
 
 class Decision(NamedTuple):
@@ -83,6 +88,7 @@ class Planner:
         self.waiting_lines: dict[
             object, list[Decision]
         ] = {}  # Rows that the same seats could take, and that found none.
+        self.moving = [row for row in queue.rows if self._is_moving(row)] if queue.room else []
 
     def plan(self) -> list[Decision]:
         """Return one decision for each queued row that needs a seat."""
@@ -96,7 +102,65 @@ class Planner:
                 self.taken[decision.seat.name] = f"is taking row {row.id}"
                 self.active[row.stage] += 1
                 self.waits.take(row)
+                self.moving.append(row.with_changes(owner=decision.seat.name))
+            else:
+                self._keep_seat_for_moved(row)
         return decisions
+
+    def moves(self) -> list[Decision]:
+        """Decide, for each row that a long limit has stopped, which free seat takes it over or why none does."""
+        queue = self.queue
+        decisions = []
+        for row in sorted(queue.rows, key=lambda row: (-row.priority.rank, row.id)):
+            closure = queue.closed.get(row.owner or "")
+            if closure and not row.hold and takeovers.is_due(closure, queue.rules, queue.now):
+                decision = self._find_taker(row, closure)
+                decisions.append(decision)
+                if decision.seat:
+                    self.taken[decision.seat.name] = f"is taking row {row.id}"
+        return decisions
+
+    def _find_taker(self, row: Row, closure: Closure) -> Decision:
+        queue = self.queue
+        owner = next(seat for seat in queue.seats if seat.name == row.owner)
+        others = takeovers.on_other_accounts(row, owner, queue.seats, queue.rules, queue.now)
+        others = [seat for seat in others if takeovers.leaves_a_reviewer(row, seat, queue.seats)]
+        if not others:
+            return Decision(row, reason="no seat on another account can take it over")
+        independent = [seat for seat in others if self._keeps_review_independent(row, seat)]
+        if not independent and not queue.same_family:
+            reason = "it stays, since after a move only a family that wrote it could review it"
+            return Decision(row, reason=reason, family_away=closure.since)
+        assigned = {other.routing.assignee for other in queue.rows if other.state == RowState.QUEUED and other.branch}
+        for seat in sorted(independent or others, key=lambda seat: self._preference(seat, row)):
+            if not (self._why_occupied(seat, row) or seat.name in queue.engaged or seat.name in assigned):
+                return Decision(row, seat, f"moving to {seat.local_name}")
+        return Decision(
+            row, reason=f"it moves when {listed((seat.local_name for seat in independent or others), 4)} is free"
+        )
+
+    def _keeps_review_independent(self, row: Row, seat: Seat) -> bool:
+        return takeovers.keeps_review_independent(row, seat, self.queue.seats, self.queue.rules)
+
+    def _keep_seat_for_moved(self, row: Row) -> None:
+        """Give no new row to a seat that only waits for a limited one to leave the branch of a row that has moved."""
+        taker = row.routing.assignee
+        if taker and not (row.hold or row.problems.last_error):
+            leaving = on_its_branch(row, taker, self.queue.seats)
+            if leaving and leaving.name in self.queue.closed:
+                self.taken.setdefault(taker, f"is taking row {row.id}")
+
+    def _is_moving(self, row: Row) -> bool:
+        """Say whether a row is being worked on or checked at this moment, so that to wait for it is not to idle."""
+        if not row.branch or row.hold:
+            return False
+        if row.state == RowState.QUEUED:
+            return submitted.is_due(row, self.queue.rules)
+        owner = next((seat for seat in self.queue.seats if seat.name == row.owner), None)
+        if not owner or away(owner):
+            return False
+        is_about_to_work = owner.name in self.queue.engaged and not owner.has_unsent_text
+        return owner.state in AT_WORK or (owner.state in RESTING and is_about_to_work)
 
     def awaited(self, row: Row) -> list[int]:
         """List the open rows, of any rig, that a row was told to wait for."""
@@ -182,7 +246,7 @@ class Planner:
 
     def choose(self, row: Row) -> Decision:
         """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
-        is_interchangeable = not (row.branch or row.routing.assignee)
+        is_interchangeable = not (row.branch or row.routing.assignee or (self.queue.room and self._is_pressing(row)))
         line = self.waiting_lines.setdefault(
             (row.current_stage.role, row.destination) if is_interchangeable else row.id, []
         )
@@ -205,8 +269,12 @@ class Planner:
                 return Decision(row, reason="its seat is being started")
             reason, remedy = staffing.why_nobody(row, queue.seats)
             return Decision(row, reason=reason, needs_human=True, remedy=remedy)
+        allowed = self.may_take_over(row, seats)
+        if allowed != seats:
+            seats = allowed
+            only_other_family = True
         reasons = []
-        for seat in sorted(seats, key=lambda seat: _preference(seat, row)):
+        for seat in sorted(seats, key=lambda seat: self._preference(seat, row)):
             why = self.unavailable(seat, row)
             if not why:
                 asks_decider = "seat" in queue.rules.decider.questions
@@ -216,6 +284,16 @@ class Planner:
                 return Decision(row, seat, f"going to {seat.local_name}", others=others)
             reasons.append(f"{seat.local_name} {why}")
         return self._wait_for(seats, row, f"waits for a seat: {listed(sorted(reasons), 4)}", only_other_family)
+
+    def may_take_over(self, row: Row, seats: list[Seat]) -> list[Seat]:
+        """Keep the seats that may go on with a limited author's work, and leave it an independent review."""
+        queue = self.queue
+        author = row.routing.stage_owners.get(row.stage)
+        is_chosen = [seat.name for seat in seats] == [row.routing.assignee]
+        if author not in queue.closed or row.current_stage.kind == StageKind.REVIEW or is_chosen or queue.same_family:
+            return seats
+        allowed = [seat for seat in seats if self._keeps_review_independent(row, seat)]
+        return allowed or [seat for seat in queue.seats if seat.name == author]
 
     def _wait_for(self, seats: Sequence[Seat], row: Row, reason: str, only_other_family: bool) -> Decision:
         """Return the wait of a row whose eligible seats are all unavailable."""
@@ -228,9 +306,31 @@ class Planner:
 
     def unavailable(self, seat: Seat, row: Row) -> str | None:
         """Say why a seat that is eligible for a row cannot take it now, if it cannot."""
-        return self._why_taken(seat, row) or self.queue.engaged.get(seat.name)
+        return self._why_taken(seat, row) or self.queue.engaged.get(seat.name) or self.why_saving_quota(seat, row)
+
+    def why_saving_quota(self, seat: Seat, row: Row) -> str | None:
+        """Say why a seat begins no new row, if the little that its account has left is needed for begun ones."""
+        room = self.queue.room.get(seat.name, 100)
+        if room > pacing.LOW or row.branch or self._is_pressing(row):
+            return None
+        needing = pacing.rows_needing(seat, self.moving, self.queue.seats, self.queue.rules)
+        if not needing:
+            return None
+        return f"keeps the last {max(0, room):.0f}% of its quota until row {listed(needing, 4)} is finished"
+
+    def _is_pressing(self, row: Row) -> bool:
+        return row.priority != Priority.ROUTINE or row.id in self.needed
 
     def _why_taken(self, seat: Seat, row: Row) -> str | None:
+        why = self._why_occupied(seat, row)
+        if why:
+            return why
+        other = on_its_branch(row, seat.name, self.queue.seats)
+        return f"needs {other.local_name} to leave the row's branch" if other else None
+
+    def _why_occupied(self, seat: Seat, row: Row) -> str | None:
+        if seat.name in self.queue.closed:
+            return f"is {self.queue.closed[seat.name].headline}"
         why = self.taken.get(seat.name) or availability.why_not_resting(seat)
         if why:
             return why
@@ -238,10 +338,10 @@ class Planner:
             return f"is taking row {self.queue.promised[seat.name]} back"
         if seat.has_unsubmitted_work and self.queue.now - seat.since < self.queue.rules.stuck_after:
             return "has work of its own to submit"
-        other = on_its_branch(row, seat.name, self.queue.seats)
-        if other:
-            return f"needs {other.local_name} to leave the row's branch"
         return None
+
+    def _preference(self, seat: Seat, row: Row) -> tuple[object, ...]:
+        return _preference(seat, row, self.queue.room.get(seat.name, 100))
 
 
 def plan(queue: QueueState) -> list[Decision]:
@@ -256,7 +356,7 @@ def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:
     return next((seat for seat in seats if seat.checkout == row.id and not seat.detached and seat.name != taker), None)
 
 
-def _preference(seat: Seat, row: Row) -> tuple[object, ...]:
+def _preference(seat: Seat, row: Row, room: float) -> tuple[object, ...]:
     """Return the key by which seats are sorted for a row, the best first.
 
     Context counts in quarters, so that seats that are much alike still take turns.
@@ -266,6 +366,7 @@ def _preference(seat: Seat, row: Row) -> tuple[object, ...]:
         bool(seat.limit.kind),
         seat.name != row.routing.stage_owners.get(row.stage),  # It has the conversation.
         seat.checkout != row.id,
+        pacing.tightness(room),
         seat.has_unsubmitted_work,
         seat.state == SeatState.ASLEEP,
         crowded,

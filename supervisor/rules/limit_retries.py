@@ -31,9 +31,10 @@ def entered(old: Limit, kind: LimitKind, detail: str, until: float | None, rules
     if old.until:  # The same refusal, reported again.
         return old._replace(kind=kind, until=until or old.until)
     tries = old.tries + 1 if now - old.tried_at < SAME_SPELL else 1
+    since = old.since if old.since and tries > 1 else now
     # A reset that has already passed would have the seat retry at once, over and over.
     backoff = min(rules.retry_after * 2 ** min(tries - 1, 20), max(MAX_BACKOFF, rules.retry_after))
-    return Limit(kind, detail, now, until if until and until > now else now + backoff, tries)
+    return Limit(kind, detail, now, until if until and until > now else now + backoff, tries, since=since)
 
 
 def resumes_at(limit: Limit, quota: Mapping[str, Quota]) -> float:

@@ -10,6 +10,7 @@ from supervisor.model.notifications import Notification
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.text import age
+from supervisor.rules import accounts
 
 DESKTOP = "desktop"
 NTFY = "ntfy"  # A topic of our own making.
@@ -64,6 +65,11 @@ def _about_ask(rig: Rig, ask: Ask) -> Notification:
 
 
 def _about_quotas(rig: Rig, seat: Seat, now: float) -> Iterator[Notification]:
+    reserved = accounts.reserved(rig, seat, now)
+    if reserved:
+        title = f"{rig.name}: a quota is down to your reserve"
+        text = f"{seat.runtime} is {reserved.reason}. Its seats go on by themselves then."
+        yield Notification(rig.name, f"reserve:{seat.runtime}", title, text, until=reserved.until + RESET_MARGIN)
     for window, (used, resets_at) in seat.usage.quota.items():
         if used >= QUOTA_WARNING and resets_at > now:
             title = f"{rig.name}: a quota is running out"

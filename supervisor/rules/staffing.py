@@ -107,18 +107,26 @@ def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -
         return None
     if seat.name in row.authors:
         return "is one of its authors"
-    is_same_family = steps.for_row(row, seat).family == row.routing.author_family
-    if is_same_family and needs_other_family(row, row.current_stage.role, seats, rules):
-        return f"is of its author's family, {row.routing.author_family}"
+    family = steps.for_row(row, seat).family
+    if family in barred_families(row, row.current_stage.role, seats, rules):
+        return f"is of its author's family, {family}"
     return None
 
 
-def needs_other_family(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> bool:
-    """Say whether a reviewer in this role must be of another family than the row's author."""
+def barred_families(row: Row, role: str | None, seats: Sequence[Seat], rules: RigSettings) -> set[str | None]:
+    """Name the families that a reviewer in this role may not be of.
+
+    They are all that built the row or, if that would leave the team no reviewer, that of its latest author.
+    """
     if rules.independence != "family" or FAMILY_WAIVER in row.landing.waived:
-        return False
+        return set()
     reviewers = [seat for seat in seats if seat.is_agent and seat.role == role and seat.name not in row.authors]
-    return any(steps.for_row(row, seat).family != row.routing.author_family for seat in reviewers)
+    families = {steps.for_row(row, seat).family for seat in reviewers}
+    latest = {row.routing.author_family}
+    for barred in ({*latest, *row.routing.earlier_families}, latest):
+        if families - barred:
+            return barred
+    return set()
 
 
 def last_reviewer(row: Row, name: str, seats: Sequence[Seat]) -> str | None:

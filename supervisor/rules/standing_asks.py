@@ -9,6 +9,7 @@ from supervisor.model.missions import MissionBranch
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, LimitKind, Seat, SeatState
+from supervisor.model.settings import StageKind
 from supervisor.model.text import age, listed
 from supervisor.rules import escalation, holds, limit_retries, pull_requests, waits
 from supervisor.rules.dispatch import Decision
@@ -183,18 +184,25 @@ def cause_of_refusal(kind: AskKind, rig: Rig, runtime: str) -> str:
 def about_reviewers(
     rig: Rig, decisions: Sequence[Decision], standing: Sequence[Ask], any_away: bool, now: float
 ) -> Iterator[Ask]:
-    """Ask whether the author's own family may review. The ask and its answer stand until the reviewers are back."""
+    """Ask whether the author's own family may review. The ask and its answer stand while any seat is away."""
     asked = [ask for ask in standing if ask.kind == AskKind.FALLBACK]
     if asked:
         if any_away:
             yield from asked
         return
-    away_since = [decision.family_away for decision in decisions if decision.family_away is not None]
-    if away_since and now - min(away_since) >= rig.rules.fallback_after:
+    limit = now - rig.rules.fallback_after
+    overdue = [each.row for each in decisions if each.family_away is not None and each.family_away <= limit]
+    if overdue:
         text = (
             f"The reviewers of another family have been away for {age(rig.rules.fallback_after)}, and rows wait. "
             "Until they are back, may a reviewer of the author's own family review?"
         )
+        if all(row.current_stage.kind != StageKind.REVIEW for row in overdue):
+            text = (
+                f"Row {listed(row.id for row in overdue)} waits for its author's limit to end. Another family could "
+                "finish it, but then every reviewer is of a family that wrote a part of it. Until the limit ends, "
+                "may rows move, and a reviewer of an author's own family review?"
+            )
         yield Ask(rig.name, AskKind.FALLBACK, text, cause=f"{AskKind.FALLBACK}:{rig.name}")
 
 

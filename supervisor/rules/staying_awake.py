@@ -8,7 +8,7 @@ from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
-from supervisor.rules import submitted
+from supervisor.rules import accounts, submitted
 
 BUSY = (SeatState.WORKING, SeatState.STARTING)
 NOT_MOVING = (SeatState.FAILED, SeatState.STOPPED, SeatState.NEEDS_INPUT)
@@ -18,7 +18,7 @@ def seats_are_busy(seats: Sequence[Seat]) -> bool:
     return any(seat.state in BUSY for seat in seats)
 
 
-def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: Sequence[Ask]) -> bool:
+def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: Sequence[Ask], now: float) -> bool:
     """Say whether any row of a running rig can go on without the user.
 
     A row that waits for another row does not count, as that one is looked at too.
@@ -28,7 +28,8 @@ def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: 
     asked_rows = {ask.row_id for ask in awaited}
     asked_seats = {ask.seat for ask in awaited if not ask.row_id}
     states = {seat.name: seat.state for seat in seats}
-    recovering = {seat.role for seat in seats if seat.limit.until and seat.name not in asked_seats}
+    limited = [seat for seat in seats if seat.limit.until or accounts.reserved(rig, seat, now)]
+    recovering = {seat.role for seat in limited if seat.name not in asked_seats}
 
     def moves(row: Row) -> bool:
         if row.id in asked_rows or row.holds or row.owner == HUMAN:

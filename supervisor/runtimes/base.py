@@ -181,6 +181,10 @@ class Runtime:
         """Return the JSON Lines files that hold a conversation's usage, given its main log."""
         return [log]
 
+    def reports_quota(self) -> bool:
+        """Say whether the seat's CLI reports its quota windows, when it is on a subscription."""
+        return False
+
     def parse_usage(self, entry: Any) -> TokenUsage | None:
         """Return the tokens that a log entry reports, or None. It may raise on an entry of an unexpected shape."""
         return None

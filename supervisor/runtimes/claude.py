@@ -214,6 +214,9 @@ class Claude(Runtime):
     def usage_logs(self, log: Path) -> list[Path]:
         return [log, *log.with_suffix("").glob("subagents/**/*.jsonl")]
 
+    def reports_quota(self) -> bool:
+        return not self.seat.spec.headless  # Only its status line has them.
+
     def parse_usage(self, entry: Any) -> TokenUsage | None:
         if entry["type"] != "assistant" or entry.get("isApiErrorMessage"):
             return None

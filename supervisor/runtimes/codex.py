@@ -233,6 +233,9 @@ class Codex(Runtime):
     def shows_conversation(self, screen: Screen, conversation: str) -> bool:
         return conversation[:24] in screen.title  # The title cuts the id short.
 
+    def reports_quota(self) -> bool:
+        return True
+
     def parse_usage(self, entry: Any) -> TokenUsage | None:
         payload = entry["payload"]
         if payload["type"] != "token_count":

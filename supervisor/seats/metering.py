@@ -5,6 +5,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from supervisor import runtimes
 from supervisor.model.seats import ContextUsage, Cursor, Launch, Quota, Seat
@@ -12,10 +13,17 @@ from supervisor.model.usage import Usage
 from supervisor.rules.status import Signal
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.results import TokenUsage
-from supervisor.seats import denials
+from supervisor.seats import account_records, denials
 from supervisor.store.store import Store
 
 MOST_BYTES = 2 << 20  # Bytes of one log in one sweep. A longer line is a pasted file or an image, and holds no usage.
+
+
+class _LogNews(NamedTuple):
+    usage: ContextUsage  # The seat's, as it now stands.
+    spent: list[TokenUsage]
+    with_quota: TokenUsage | None  # The last entry that reports one.
+    denied_calls: list[str]  # Those that the CLI has refused.
 
 
 def restarted(usage: ContextUsage, at: float, *, known: bool = True) -> ContextUsage:
@@ -52,6 +60,8 @@ def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
         usage = usage._replace(cost=signal.cost)
     if signal.context is not None:
         usage = usage._replace(context=min(100, signal.context))
+    if signal.quota and signal.quota != usage.quota:  # A status line repeats its last reading whenever it is drawn.
+        account_records.record_quota(store, seat, signal.quota, signal.at)
     usage = _with_limits(usage, signal.window, signal.quota)
     return seat if usage == seat.usage else store.seats.update(seat, usage=usage)
 
@@ -70,7 +80,9 @@ def read(store: Store, seat: Seat, launch: Launch) -> None:
             current = store.seats.get(seat.name)
             if not current:
                 return
-            usage, readings, denied_calls = _read_on(runtime, current.usage, path)
+            usage, readings, with_quota, denied_calls = _read_on(runtime, current.usage, path)
+            if with_quota and with_quota.quota:
+                account_records.record_quota(store, current, with_quota.quota, with_quota.at)
             for call in denied_calls:
                 denials.record(store, current, call)
             if usage != current.usage:
@@ -98,15 +110,18 @@ def _has_grown(usage: ContextUsage, path: Path) -> bool:
         return False
 
 
-def _read_on(runtime: Runtime, usage: ContextUsage, path: Path) -> tuple[ContextUsage, list[TokenUsage], list[str]]:
-    """Read on in a log. Return the seat's new usage, the tokens that were spent, and the calls that the CLI refused."""
+def _read_on(runtime: Runtime, usage: ContextUsage, path: Path) -> _LogNews:
+    """Read on in a log."""
     cursor = usage.cursors.get(str(path), Cursor())
     data = _complete_lines(path, cursor.offset)
     spent = []
+    with_quota = None
     for line in data.split(b"\n"):
         reading = _parse(runtime, line)
         if not reading:
             continue
+        if reading.quota:
+            with_quota = reading
         added = reading
         if reading.response == cursor.response:  # The same response again, which has only grown.
             added = reading._replace(input=0, cached=0, output=max(0, reading.output - cursor.output))
@@ -116,7 +131,7 @@ def _read_on(runtime: Runtime, usage: ContextUsage, path: Path) -> tuple[Context
         usage = usage._replace(occupied=reading.occupied or usage.occupied)
         usage = _with_limits(usage, reading.window, reading.quota)
     cursors = usage.cursors | {str(path): cursor._replace(offset=cursor.offset + len(data))}
-    return usage._replace(cursors=cursors), spent, denials.in_log(runtime, data, usage.since)
+    return _LogNews(usage._replace(cursors=cursors), spent, with_quota, denials.in_log(runtime, data, usage.since))
 
 
 def _complete_lines(path: Path, offset: int) -> bytes:

@@ -8,6 +8,7 @@ from supervisor.model.seats import LaunchCause, Limit, LimitKind, Relay, RelaySt
 from supervisor.model.text import tail
 from supervisor.rules import limit_retries
 from supervisor.rules.status import Signal
+from supervisor.seats import account_records
 from supervisor.store.store import Store
 
 
@@ -21,17 +22,21 @@ def enter(store: Store, seat: Seat, signal: Signal, *, cut: bool) -> Seat:
     if limit.kind == LimitKind.CONTEXT and not seat.relay.stage:
         # The conversation can take no request for a note, so the note is made from the records.
         seat = store.seats.update(seat, relay=Relay(RelayStage.READY, limit_retries.CAUSES[limit.kind], time.time()))
+    if limit.kind != LimitKind.CONTEXT:
+        account_records.record_limit(store, seat, limit)
     return store.seats.update(seat, limit=limit._replace(cut=cut or limit.cut))
 
 
 def retrying(store: Store, seat: Seat) -> Seat:
     """Record that a limited seat is being tried again."""
+    account_records.record_limit(store, seat, Limit())
     return store.seats.update(seat, limit=seat.limit._replace(until=0, tried_at=time.time(), cut=False), not_before=0)
 
 
 def clear(store: Store, seat: Seat) -> Seat:
     """Record that a limit is over. The count of tries is kept, in case the next request is refused again."""
     store.log("seat.limit_over", seat, kind=seat.limit.kind)
+    account_records.record_limit(store, seat, Limit())
     return store.seats.update(seat, limit=Limit(at=seat.limit.at, tries=seat.limit.tries, tried_at=time.time()))
 
 

@@ -78,6 +78,7 @@ class Supervise(Section):
     lost_after: Duration | None = Field(default=None, ge=10)
     checkpoint_every: Duration | None = Field(default=None, ge=1)
     retry_after: Duration | None = Field(default=None, ge=1)
+    move_after: Annotated[float, BeforeValidator(values.seconds_or_never)] | None = None
     relaunch_idle_after: Annotated[float, BeforeValidator(values.seconds_or_never)] | None = None
     sleep_after: Annotated[float, BeforeValidator(values.seconds_or_never)] | None = None
     relay_at: Annotated[float, BeforeValidator(values.percent)] | None = None
@@ -86,6 +87,7 @@ class Supervise(Section):
 class Budget(Section):
     per_row: Annotated[Amount, BeforeValidator(values.amount)] | None = None
     per_day: Annotated[Amount, BeforeValidator(values.amount)] | None = None
+    reserve: Annotated[dict[str, float], BeforeValidator(values.reserve)] | None = None
 
 
 class Review(Section):

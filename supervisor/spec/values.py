@@ -9,7 +9,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_core import PydanticCustomError
 
 from supervisor.model.errors import BadInput
-from supervisor.model.text import duration, suggest
+from supervisor.model.settings import EVERY_WINDOW
+from supervisor.model.text import age, duration, suggest
 from supervisor.rules import budget, contract, gate, notifications, scope, screen
 from supervisor.spec.document import fold
 
@@ -69,6 +70,35 @@ def percent(value: Any) -> float:
     number = float(match[1])
     is_fraction = number < 1 and not match[2]
     return number * 100 if is_fraction else number
+
+
+def reserve(given: Any) -> dict[str, float]:
+    """Read the share that is kept of every quota window, or of each window by its length."""
+    if not isinstance(given, dict):
+        return {EVERY_WINDOW: _reserved_share(given)}
+    shares = {}
+    for length, share in given.items():
+        window = _window(str(length))
+        if window in shares:
+            raise ValueError(f"the window {window} is given twice. Remove one")
+        shares[window] = _reserved_share(share)
+    return shares
+
+
+def _window(length: str) -> str:
+    """Name a quota window as the runtimes do."""
+    if not re.fullmatch(r"[1-9]\d{0,5} *[dhm]", keyword(length)):
+        raise ValueError(f"{length[:80]!r} is not a quota window. Give its length, such as 5h or 7d")
+    return age(seconds(length))
+
+
+def _reserved_share(value: Any) -> float:
+    if re.fullmatch(r"0+ *%?|false", str(value).strip().lower()):
+        return 0
+    share = percent(value)
+    if share == 100:
+        raise ValueError("a reserve of 100% leaves the team nothing. Write a smaller one, such as 20%")
+    return share
 
 
 def amount(value: Any) -> Any:

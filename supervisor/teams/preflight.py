@@ -192,6 +192,13 @@ def _about_budgets(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:
         uncounted = {seat.runtime for seat in seats if seat.is_agent and unit not in runtimes.of(seat).reports}
         if uncounted and (per_row or per_day):
             yield f"A budget in {unit} cannot count {listed(sorted(uncounted))}, which reports none."
+    unwatched = {_with_mode(seat) for seat in seats if seat.is_agent and not runtimes.of(seat).reports_quota()}
+    if unwatched and any(rig.rules.reserve.values()):
+        yield f"`budget.reserve` cannot hold back {listed(sorted(unwatched))}, which reports no quota."
+
+
+def _with_mode(seat: Seat) -> str:
+    return f"headless {seat.runtime}" if seat.spec.headless else seat.runtime
 
 
 def _about_steps(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:

@@ -19,7 +19,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import Decider, Greeting, SeatSpec, Server, Witness
 from supervisor.model.steps import Choice, Step
 from supervisor.model.text import accept, listed, suggest
-from supervisor.rules import steps
+from supervisor.rules import accounts, steps
 from supervisor.spec import prompts, shipped
 from supervisor.spec import steps as written_steps
 from supervisor.spec import team as teams
@@ -320,6 +320,7 @@ def _seat_spec(team: Team, member: Member, step: WrittenStep) -> SeatSpec:
         command=("/bin/sh", "-c", member.command) if isinstance(member.command, str) else tuple(member.command or ()),
         screen=step.screen,
         env_digest=digest(member.env),
+        login=digest(accounts.login_variables(member.env, member.secrets)),
         host=member.host,
         sandbox=member.sandbox,
         wrap=tuple(member.wrap),

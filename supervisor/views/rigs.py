@@ -11,6 +11,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.text import iso
 from supervisor.rules import checks
 from supervisor.session import Session
+from supervisor.views.accounts import AccountView, account_views
 from supervisor.views.choices import Choices
 from supervisor.views.seats import seat_state
 
@@ -45,6 +46,7 @@ class RigView(TypedDict):
     kind: Annotated[str, Choices(RigKind)]
     leader: str | None
     check: TrunkCheckView | None
+    accounts: list[AccountView]
 
 
 class RigStateView(TypedDict):
@@ -83,7 +85,8 @@ def rig_views(session: Session, rigs: Sequence[Rig]) -> list[RigView]:
     asks = Counter(ask.rig for ask in store.asks.open())
     views: list[RigView] = []
     for rig in rigs:
-        seat_states = Counter[str](seat_state(seat, is_watched(seat.host))[0] for seat in store.seats.all(rig.name))
+        seats = store.seats.all(rig.name)
+        seat_states = Counter[str](seat_state(seat, is_watched(seat.host))[0] for seat in seats)
         row_states = store.rows.counts(rig.name)
         views.append(
             {
@@ -100,6 +103,7 @@ def rig_views(session: Session, rigs: Sequence[Rig]) -> list[RigView]:
                 "kind": rig.kind,
                 "leader": rig.leader or None,
                 "check": trunk_check_view(rig),
+                "accounts": account_views(rig, seats),
             }
         )
     return views

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
+from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, LaunchCause, ReasonCode, Seat, SeatState
 from supervisor.model.text import age, iso
-from supervisor.rules import retries
+from supervisor.rules import accounts, retries
 from supervisor.session import Session
 from supervisor.views.choices import Choices
 
@@ -78,6 +79,7 @@ def seat_views(session: Session, seats: Sequence[Seat]) -> list[SeatView]:
     rows = session.store.rows.by_owner()
     is_watched = session.watching()
     pids = {launch.seat: launch.pid for launch in session.store.launches.live()}
+    rigs = {name: session.context.rig(name) for name in {seat.rig for seat in seats}}
     views: list[SeatView] = []
     for seat in seats:
         state, reason = seat_state(seat, is_watched(seat.host))
@@ -101,7 +103,7 @@ def seat_views(session: Session, seats: Sequence[Seat]) -> list[SeatView]:
                 "pid": pids.get(seat.name),
                 "conversation": seat.conversation,
                 "context": seat.usage.context,
-                "quota": quota_views(seat),
+                "quota": quota_views(rigs[seat.rig], seat),
                 "scratch": str(session.home.scratch(seat.name)) if session.context.runs(seat) else None,
             }
         )
@@ -132,11 +134,11 @@ def seat_state(seat: Seat, watched: bool, *, with_age: bool = True) -> tuple[Sea
     return seat.state, f"{headline}{newline}{rest}"
 
 
-def quota_views(seat: Seat) -> list[QuotaView]:
-    """List a seat's quotas. A window that has reset since it was reported is left out."""
+def quota_views(rig: Rig, seat: Seat) -> list[QuotaView]:
+    """List the quotas of a seat's account. A window that has reset since it was reported is left out."""
     return [
         {"window": window, "used": quota.used, "resets_at": iso(quota.resets_at)}
-        for window, quota in seat.usage.quota.items()
+        for window, quota in (seat.usage.quota | accounts.of(rig, seat).quota).items()
         if quota.resets_at > time.time()
     ]
 

@@ -105,7 +105,11 @@ def team_settings_view(rig: Rig) -> TeamSettingsView:
         "auto_merge": rules.auto_merge,
         "approval": rules.approval,
         "risky": list(rules.risky),
-        "budget": {"per_row": budget.words(rules.per_row) or None, "per_day": budget.words(rules.per_day) or None},
+        "budget": {
+            "per_row": budget.words(rules.per_row) or None,
+            "per_day": budget.words(rules.per_day) or None,
+            "reserve": budget.reserve_in_words(rules.reserve) or None,
+        },
         "notify": [address.partition("://")[0] for address in rules.notify.to],
     }
 

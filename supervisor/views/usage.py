@@ -4,8 +4,10 @@ from typing import NotRequired
 
 from typing_extensions import TypedDict
 
+from supervisor.model.rigs import Rig
 from supervisor.model.usage import Usage
 from supervisor.store.store import Store
+from supervisor.views.accounts import AccountView, account_views
 from supervisor.views.seats import QuotaView, quota_views
 
 
@@ -23,22 +25,25 @@ class UsageView(TypedDict):
     quota: NotRequired[list[QuotaView]]
     row: NotRequired[int | None]
     summary: NotRequired[str]
+    accounts: NotRequired[list[AccountView]]
 
 
-def usage_of_rig(store: Store, rig: str, since: float) -> UsageView:
-    return _figures(rig, store.usage.totals(rig, "rig", since).get(rig))
+def usage_of_rig(store: Store, rig: Rig, since: float) -> UsageView:
+    used = store.usage.totals(rig.name, "rig", since).get(rig.name)
+    return {**_figures(rig.name, used), "accounts": account_views(rig, store.seats.all(rig.name))}
 
 
 def usage_by_seat(store: Store, rig: str, since: float) -> list[UsageView]:
     """List every agent, and then the seats that have been removed since they used anything."""
     used = store.usage.totals(rig, "seat", since)
     seats = {seat.name: seat for seat in store.seats.all(rig)}
+    team = store.rigs.get(rig)
     agents = [name for name, seat in seats.items() if seat.is_agent]
     views: list[UsageView] = []
     for name in dict.fromkeys([*agents, *used]):
         seat = seats.get(name)
         context = seat.usage.context if seat else None
-        quota = quota_views(seat) if seat else []
+        quota = quota_views(team, seat) if team and seat else []
         views.append({**_figures(rig, used.get(name)), "seat": name, "context": context, "quota": quota})
     return views
 

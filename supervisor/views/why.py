@@ -98,11 +98,12 @@ class _Explainer:
     def __init__(self, session: Session, rig: Rig) -> None:
         self.store = session.store
         self.rig = rig
-        self.seats = self.store.seats.all(rig.name)
         self.asks = self.store.asks.open(rig.name)
-        engaged = _engaged_seats(session, self.seats)
-        self.queue = queue_state.read(self.store, rig, seats=self.seats, engaged=engaged)
+        seats = self.store.seats.all(rig.name)
+        self.queue = queue_state.read(self.store, rig, seats=seats, engaged=_engaged_seats(session, seats))
+        self.seats = list(self.queue.seats)
         self.planner = dispatch.Planner(self.queue)
+        self.moves = {decision.row.id: decision for decision in self.planner.moves()}
         self.decisions = {decision.row.id: decision for decision in self.planner.plan()}
         self.stopped = _why_stopped(session, rig)
         if self.stopped:  # Nothing of the plan is being carried out.
@@ -131,6 +132,8 @@ class _Explainer:
         """Say whether the answer to an ask could get the row moving."""
         if ask.row_id == row.id or ask.id == row.blocked.on_ask:
             return True
+        if ask.kind == AskKind.FALLBACK and row.id in self.moves:
+            return self.moves[row.id].family_away is not None
         if row.owner:
             return ask.seat == row.owner and not ask.row_id
         if ask.kind in (AskKind.CHECK, AskKind.FAILING):
@@ -141,6 +144,9 @@ class _Explainer:
         return ask.kind in (AskKind.DAY_BUDGET, AskKind.FRUITLESS) and row.state == RowState.QUEUED
 
     def _reason(self, row: Row) -> str:
+        if row.owner and row.owner in self.queue.closed:
+            moving = f"; {self.moves[row.id].reason}" if row.id in self.moves else ""
+            return f"{row.owner} owns it, and is {self.queue.closed[row.owner].reason}{moving}"
         if row.owner:
             owner = self.store.seats.get(row.owner)
             doing = f", and is {owner.state}: {owner.reason}" if owner else ""
@@ -166,13 +172,15 @@ class _Explainer:
         candidates: list[CandidateView] = []
         for seat in self.seats:
             if seat.is_agent:
-                reason = self._availability(row, seat) if seat.name in names else self._objection(row, seat)
+                reason = self._availability(row, seat, eligible) if seat.name in names else self._objection(row, seat)
                 candidates.append({"seat": seat.name, "reason": reason})
         return candidates
 
-    def _availability(self, row: Row, seat: Seat) -> str:
+    def _availability(self, row: Row, seat: Seat, eligible: list[Seat]) -> str:
         if not self.stopped and seat == self.decisions[row.id].seat:
             return "is taking it"
+        if seat not in self.planner.may_take_over(row, eligible):
+            return "would leave it only reviewers of a family that wrote it"
         return self.planner.unavailable(seat, row) or "is free"
 
     def _objection(self, row: Row, seat: Seat) -> str:

@@ -21,7 +21,7 @@ from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, dispatch, scope, steps
-from supervisor.rules.staffing import FAMILY_WAIVER, needs_other_family
+from supervisor.rules.staffing import FAMILY_WAIVER, barred_families
 from supervisor.rules.transitions import Move
 from supervisor.rules.waits import Waits
 from supervisor.seats import conversations, guard_policy, leftovers, recording, screening, workspace, worktree_setup
@@ -305,10 +305,9 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
     if row.current_stage.kind != StageKind.REVIEW:
         authors = (*(name for name in row.authors if name != seat.name), seat.name)
         changes |= {"authors": authors, "author_family": seat.family, "salvage_ref": None}
+        changes["earlier_families"] = _earlier_families(store, row)
         changes["checkpoint"] = row.checkpoint._replace(host=store.database.host)
-    elif seat.family == row.routing.author_family and needs_other_family(
-        row, seat.role, store.seats.all(rig.name), rig.rules
-    ):
+    elif seat.family in barred_families(row, seat.role, store.seats.all(rig.name), rig.rules):
         changes["waived"] = (*row.landing.waived, FAMILY_WAIVER)  # Dispatch does this only if the user allows it.
     row = move(store, row, Move.START, actor, **changes)
     now = time.time()
@@ -329,3 +328,9 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
     rig = store.rigs.get(rig.name) or rig
     store.rigs.update(rig, last_started_at=rig.last_started_at | {dispatch.lane(row): now})
     return row
+
+
+def _earlier_families(store: Store, row: Row) -> tuple[str, ...]:
+    """Name the families whose work at this stage the next owner builds on. A new stage starts the list again."""
+    built = [past for past in store.assignments.of(row.id) if past.stage == row.stage and past.seat in row.authors]
+    return tuple(sorted({past.family for past in built}))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.inbox import messages
+from supervisor.model.accounts import Closure
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
@@ -17,7 +18,7 @@ from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.store.store import Store
-from supervisor.work.transitions import block_on_ask, move
+from supervisor.work.transitions import block_on_ask, find, move
 
 MAX_BLOCKED_ROWS = 2
 
@@ -120,13 +121,36 @@ def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
         return
     with store.transaction():
         seat = context.seat(seat.name)
-        if seat.state != SeatState.LIMITED:
+        if seat.state not in (SeatState.LIMITED, SeatState.ASLEEP):
             return
         move(store, row, Move.RELEASE, SUPERVISOR, f"{seat.local_name} is limited", **_without_seat(store, row, seat))
-        seat = store.seats.update(seat, limit=seat.limit._replace(cut=False))
-        if has_read_brief and seat.focus.row == row.id:
-            # The brief stands unanswered there, so any later turn would tempt it to build the row a second time.
-            store.seats.update(seat, focus=seat.focus._replace(next=seat.focus.own or Conversation()))
+        _forget_row(store, seat, row, has_read_brief=has_read_brief)
+
+
+def move_row(store: Store, row: Row, taker: Seat, closure: Closure) -> None:
+    """Take a row from a seat whose account is closed, for a seat on another. No model is asked for anything.
+
+    The row's branch and its uncommitted files follow as they do after any release. See work/takeover.py for the note.
+    """
+    with store.transaction():
+        seat = store.seats.get(row.owner)
+        current = find(store, row.id)
+        launch = store.launches.get(seat.launch) if seat else None
+        is_in_turn = launch is not None and launch.hook == SeatState.WORKING
+        if not seat or is_in_turn or (current.owner, current.moved_at) != (row.owner, row.moved_at):
+            return
+        has_read_brief = not messages.brief_is_unread(store, row)
+        note = f"moved to {taker.local_name}, as {seat.runtime} was {closure.reason}"
+        move(store, row, Move.RELEASE, SUPERVISOR, note, assignee=taker.name)
+        _forget_row(store, seat, row, has_read_brief=has_read_brief)
+
+
+def _forget_row(store: Store, seat: Seat, row: Row, *, has_read_brief: bool) -> None:
+    """Keep a limited seat from going on with a row that it has lost, once its limit is over."""
+    seat = store.seats.update(seat, limit=seat.limit._replace(cut=False))
+    if has_read_brief and seat.focus.row == row.id:
+        # The brief stands unanswered there, so any later turn would tempt it to build the row a second time.
+        store.seats.update(seat, focus=seat.focus._replace(next=seat.focus.own or Conversation()))
 
 
 def _has_called_tools(store: Store, seat: Seat, since: float) -> bool:
@@ -143,4 +167,5 @@ def _without_seat(store: Store, row: Row, seat: Seat) -> RowChanges:
     stage_owners = dict(row.routing.stage_owners)
     if stage_owners.get(row.stage) == seat.name:
         del stage_owners[row.stage]
+        stage_owners |= {past.stage: past.seat for past in earlier if past.stage == row.stage}
     return {"authors": authors, "stage_owners": stage_owners, "author_family": family}

@@ -10,10 +10,14 @@ from supervisor.rules import actions, steps
 from supervisor.rules.transitions import Move
 from supervisor.seats import recording
 
+MOST_NOTE = 3000  # Characters.
+
 
 class Takeover(NamedTuple):
     seat: str
     steps: str
+    why: str  # Why it let go of the row. Empty if it ended the stage itself.
+    note: str  # The latest hand-over note that it wrote or was given there.
 
 
 def last_steps(context: Context, seat: Seat, row: Row, assignments: Sequence[Assignment]) -> Takeover | None:
@@ -32,4 +36,11 @@ def last_steps(context: Context, seat: Seat, row: Row, assignments: Sequence[Ass
         recording.try_to_catch_up(context, last_owner)
     at_this_stage = {past.id for past in assignments if past.stage == row.stage}
     done = [action for action in context.store.actions.of(row.id) if action.assignment in at_this_stage]
-    return Takeover(done[-1].seat, actions.digest(done)) if done else None
+    has_begun = last.seat in row.authors or any(action.assignment == last.id for action in done)
+    why = last.summary if last.outcome == Move.RELEASE and has_begun else ""
+    if not done and not why:
+        return None
+    is_still_there = last_owner is not None and last_owner.focus.row == row.id
+    note = last_owner.note if last_owner and is_still_there else last.note
+    note = actions.shortened(note, MOST_NOTE) if why else ""
+    return Takeover(done[-1].seat if done else last.seat, actions.digest(done), why, note)

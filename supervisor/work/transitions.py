@@ -199,6 +199,7 @@ def restarted(flow: str, stages: tuple[Stage, ...]) -> RowChanges:
         "stages": stages,
         "authors": (),
         "author_family": None,
+        "earlier_families": (),
         "stage_owners": {},
         "setbacks": {},
         "destination": None,

@@ -21,7 +21,7 @@ def test_a_row_moves_unless_it_waits_for_a_person(desk):
 
     def moves(row, holder=builder, **asked):
         return staying_awake.rows_are_moving(
-            team.rig, [row], [holder], [Ask("shop", text="", **asked)] if asked else []
+            team.rig, [row], [holder], [Ask("shop", text="", **asked)] if asked else [], 0
         )
 
     assert moves(held)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.support.world import BUILDER, DIALOG, kill, until
+from tests.support.world import BUILDER, DIALOG, REVIEWER, kill, until
 
 SECOND = BUILDER | {"id": "second"}
 
@@ -88,3 +88,26 @@ def test_a_far_reset_is_an_ask_and_another_account_ends_the_wait(world):
     world.up(BUILDER | {"env": {"KEY": "another"}})
     assert seat.starts(2)["env"]["KEY"] == "another"
     until(lambda: world.json("asks") == [])
+
+
+@pytest.mark.slow
+def test_a_begun_row_moves_to_another_account_once_the_user_allows_its_review(world):
+    other = SECOND | {"family": "south", "env": {"OPENAI_API_KEY": "another"}}
+    builder, second, reviewer = world.up(BUILDER, other, REVIEWER, review={"fallback_after": "0s"})
+    row = world.create("Row", "--destination", "builder")
+    builder.holds(row, "build")
+    builder.commit("whole", "committed", then="echo half >half")
+    builder.hook("limited", "--until", "5h")
+    ask = world.ask("fallback")
+    why = world.json("queue", "why", row)
+    assert ("only a family that wrote it" in why["reason"], why["asks"]) == (True, [ask["id"]])
+    world.rig("answer", ask["id"], "yes")
+    second.holds(row, "build")
+    assert "as puppet was limited until" in second.hears("did not finish")
+    second.sh("git add half; git commit -qm Half; rig done --summary 'Finished it'")
+    reviewer.approve(row)
+    world.row_becomes(row, state="done")
+    assert (world.on_trunk("whole"), world.on_trunk("half")) == ("committed", "half")
+    world.rig("launch", "builder")
+    builder.becomes("idle")
+    assert builder.prompts("cut short") == []

@@ -150,3 +150,25 @@ def test_the_shipped_flows_are_valid_and_no_flow_can_drop_a_gate(load):
     assert [flows.fault(stages, known) for stages in known.values()] == [None] * 7
     evidence = Evidence(row(stages=known["mine"]), RULES, [], [], [])
     assert {one.name for one in gate.evaluate(evidence)} == set(gate.GATES)
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("20%", {"*": 20}), ("0.2", {"*": 20}), ("0%", {"*": 0}), ("{300m: 10, 7D: 30 %}", {"5h": 10, "7d": 30})],
+)
+def test_a_reserve_is_one_share_or_one_for_each_window(load, written, read):
+    assert load(f"{CLEAN}budget:\n  reserve: {written}\n").budget.reserve == read
+
+
+@pytest.mark.parametrize(
+    ("written", "error"),
+    [
+        ("100%", "leaves the team nothing"),
+        ("$5", "not a percentage"),
+        ("{weekly: 20%}", "such as 5h or 7d"),
+        ("{5h: 10%, 300m: 20%}", "given twice"),
+    ],
+)
+def test_a_reserve_that_cannot_be_meant_is_refused(load, written, error):
+    with pytest.raises(BadInput, match=error):
+        load(f"{CLEAN}budget:\n  reserve: {written}\n")

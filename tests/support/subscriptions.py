@@ -97,11 +97,16 @@ def _serve_over_tls(world, model):
 
 def nearly_used_up(runtime):
     """The headers of a reply that was served."""
-    resets = str(int(time.time()) + 3600)
+    return reading(runtime, 95, int(time.time()) + 3600)
+
+
+def reading(runtime, percent, resets):
+    """The headers of a reply that was served, with so much of the five-hour window used."""
     if runtime == "codex":
-        window = {"used-percent": "95", "window-minutes": "300", "reset-at": resets}
+        window = {"used-percent": str(percent), "window-minutes": "300", "reset-at": str(resets)}
         return {f"x-codex-primary-{name}": value for name, value in window.items()}
-    window = {"status": "allowed_warning", "reset": resets, "5h-utilization": "0.95", "5h-reset": resets}
+    status = "allowed_warning" if percent > 90 else "allowed"
+    window = {"status": status, "reset": str(resets), "5h-utilization": str(percent / 100), "5h-reset": str(resets)}
     return _anthropic_headers(window)
 
 

@@ -9,7 +9,7 @@ from supervisor.model.settings import Stage, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import holds, scope
 from supervisor.rules.gates.evidence import Evidence, GateVerdict
-from supervisor.rules.staffing import needs_other_family
+from supervisor.rules.staffing import barred_families
 
 
 def _gate_of(stage: Stage) -> GateName:
@@ -36,9 +36,8 @@ def judge_reviews(name: GateName, evidence: Evidence) -> tuple[GateVerdict, str]
             return GateVerdict.FAIL, f"{proof.by} rejected this commit ({proof.code})"
         if proof.by in row.authors:
             return GateVerdict.MISSING, f"{proof.by} is one of its authors"
-        is_same_family = proof.family == row.routing.author_family
-        if is_same_family and needs_other_family(row, stage.role, evidence.seats, evidence.rules):
-            return GateVerdict.MISSING, f"{proof.by} is of its author's family, {row.routing.author_family}"
+        if proof.family in barred_families(row, stage.role, evidence.seats, evidence.rules):
+            return GateVerdict.MISSING, f"{proof.by} is of its author's family, {proof.family}"
         passed.append(f"{proof.by} ({proof.family})")
     if passed:
         return GateVerdict.PASS, f"approved by {listed(passed)}"

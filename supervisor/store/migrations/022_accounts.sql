@@ -1,0 +1,2 @@
+ALTER TABLE rigs ADD COLUMN accounts TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE "rows" ADD COLUMN earlier_families TEXT NOT NULL DEFAULT '[]';
