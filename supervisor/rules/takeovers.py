@@ -6,7 +6,7 @@ from supervisor.model.accounts import Closure
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, StageKind
-from supervisor.rules import accounts, staffing
+from supervisor.rules import accounts, staffing, steps
 
 
 def is_due(closure: Closure, rules: RigSettings, now: float) -> bool:
@@ -21,7 +21,8 @@ def on_other_accounts(row: Row, owner: Seat, seats: Sequence[Seat], rules: RigSe
     """
     released = row.with_changes(owner=None, assignee=None)
     able, _ = staffing.eligible(released, seats, rules._replace(independence="seat"))
-    others = [seat for seat in able if accounts.login_of(seat) != accounts.login_of(owner) and not staffing.away(seat)]
+    present = [seat for seat in able if seat.name != owner.name and not staffing.away(seat)]
+    others = [seat for seat in present if accounts.login_of(steps.for_row(row, seat)) != accounts.login_of(owner)]
     return [seat for seat in others if not seat.limit.kind or now - seat.limit.at > rules.move_after]
 
 
@@ -42,7 +43,8 @@ def keeps_review_independent(row: Row, taker: Seat, seats: Sequence[Seat], rules
     for stage in row.stages[row.stages.index(row.current_stage) :]:
         if stage.kind == StageKind.REVIEW:
             reviewers = [seat for seat in seats if seat.is_agent and seat.role == stage.role]
-            independent = {seat.family for seat in reviewers if seat.name not in row.authors} - writers
-            if independent == {taker.family}:
+            at_review = row.with_changes(stage=stage.name)
+            families = {steps.for_row(at_review, seat).family for seat in reviewers if seat.name not in row.authors}
+            if families - writers == {steps.for_row(row, taker).family}:
                 return False
     return True
