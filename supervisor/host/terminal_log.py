@@ -4,74 +4,146 @@ Agent CLIs redraw the screen rather than print lines, so the bytes are replayed 
 kept when it leaves the screen. Spinners and the input box change in place, and so drop out.
 """
 
+import codecs
 import re
+import unicodedata
 from difflib import SequenceMatcher
 
-import pyte
+import avt
 
 # Larger than any real pane, since the size at the time is not recorded and absolute positions must fit.
 COLUMNS = 400
 ROWS = 120
 # Where a frame may be complete: the end of a synchronised update, the cursor's return, or a coming wipe.
-FRAME = re.compile(
-    rb"(?<=\x1b\[\?2026l)|(?<=\x1b\[\?25h)|(?=\x1b\[\?2026h|\x1b\[\?25l|\x1b\[[23]J|\x1b\[H|\x1b\[\?1049[hl]|\x1bc)"
-)
-# Queries, keyboard protocols and pass-through strings, which draw nothing and which pyte would misread.
-UNDRAWN = re.compile(
-    rb"\x1b\[[<=>][0-9;]*[a-zA-Z]|\x1b\[\?[0-9;]*(?:\$p|[a-gi-km-z])|\x1b\[[0-9;:]*m"
-    rb"|\x1b\[\d* q|\x1b[P_][^\x07]*?\x1b\\"
-)
-SCROLL = re.compile(rb"\x1b\[(\d*)([ST])")
-WIPE = b"\x1b[2J\x1b[H"
+FRAME_EDGE = re.compile(r"\x1b(?=\[(?:\?2026l|\?25h|[23]J|H)|c)")
+OTHER_SCREEN = ("\x1b[?1049h", "\x1b[?1049l")
+WIPE = "\x1b[2J\x1b[H"
+LONG_REPEAT = re.compile(r"\x1b\[\d{4,}b")  # A few bytes that would draw a character thousands of times.
+LONGEST_FRAME = (
+    1 << 14
+)  # Plain output has no edges, and the emulator holds every cell of what scrolls out of one piece.
+FEW_ROWS = 3  # A frame that changes no more rows has only turned a spinner, or typed into a box.
+HAS_WORD = re.compile(r"\w").search
 
 
-class Terminal(pyte.Screen):
+class Accents:
+    """Keeps a letter and its combining marks in one cell.
+
+    The emulator gives each mark a cell, so the next word would be drawn over the end of this one. It is therefore
+    shown a character that nobody uses, of the letter's width.
+    """
+
+    MAY_COMBINE = re.compile("[^\x00-\u02ff\u2010-\u20cf\u2100-\u2bff]")
+    NARROW = 0x100000
+    WIDE = 0x38000
+    MOST = 0x7000
+
     def __init__(self) -> None:
-        super().__init__(COLUMNS, ROWS)
+        self._stand_ins: dict[str, str] = {}
+        self._originals: dict[int, str] = {}
+
+    def packed(self, text: str) -> str:
+        candidates = set(self.MAY_COMBINE.findall(text))
+        marks = "".join(sorted(mark for mark in candidates if unicodedata.category(mark) in ("Mn", "Me", "Cf")))
+        if not marks:
+            return text
+        # A mark just after an escape sequence has no letter, and the sequence's last letter is not one.
+        return re.sub(f"\x1b\\[[0-?]*[@-~]|([^\x00-\x1f][{marks}]+)", self._stand_in, text)
+
+    def _stand_in(self, match: re.Match[str]) -> str:
+        cluster = match[1]
+        if not cluster:
+            return match[0]
+        if cluster not in self._stand_ins and len(self._stand_ins) < self.MOST:
+            is_wide = unicodedata.east_asian_width(cluster[0]) in "WF"
+            code = (self.WIDE if is_wide else self.NARROW) + len(self._stand_ins)
+            self._stand_ins[cluster] = chr(code)
+            self._originals[code] = cluster
+        return self._stand_ins.get(cluster, cluster)
+
+    def unpacked(self, lines: list[str]) -> list[str]:
+        return [line.translate(self._originals) for line in lines] if self._originals else lines
+
+
+class Terminal:
+    def __init__(self) -> None:
         self.kept: list[str] = []
-        self.drawn = [""] * ROWS
-        self.shown: list[str] = []  # As of the last frame.
+        self._emulator = avt.Vt(COLUMNS, ROWS, 0)
+        self._accents = Accents()
+        self._rows = [""] * ROWS  # As of the last frame.
 
-    def row(self, number: int) -> str:
-        cells = self.buffer[number]
-        return "".join(cells[x].data for x in range(max(cells, default=-1) + 1)).rstrip()
+    @property
+    def shown(self) -> list[str]:
+        return self._accents.unpacked(_without_blank_end(self._rows))
 
-    def rows(self) -> list[str]:
-        for number in self.dirty:
-            self.drawn[number] = self.row(number)
-        self.dirty.clear()
-        return self.drawn[: max((number for number, line in enumerate(self.drawn) if line), default=-1) + 1]
+    def draw(self, text: str) -> None:
+        text = LONG_REPEAT.sub("", self._accents.packed(text))
+        for switch in OTHER_SCREEN:
+            text = text.replace(switch, WIPE)
+        first, *frames = FRAME_EDGE.split(text)
+        self._draw_frame(first)
+        for frame in frames:
+            self._draw_frame("\x1b" + frame)
 
-    def index(self) -> None:
-        if self.margins in (None, (0, ROWS - 1)) and self.cursor.y == ROWS - 1:
-            self.kept.append(self.row(0))
-            self.shown = self.shown[1:]
-        super().index()
-
-    def end_frame(self) -> None:
-        """Compare the screen with the last frame, and keep the lines that have left it."""
-        if not self.dirty:
+    def _draw_frame(self, frame: str) -> None:
+        """Draw a frame, and keep the lines that have left the screen."""
+        if len(frame) > LONGEST_FRAME:
+            for start in range(0, len(frame), LONGEST_FRAME):
+                self._draw_frame(frame[start : start + LONGEST_FRAME])
             return
-        old = self.shown
-        self.shown = self.rows()
-        if old == self.shown:
+        touched, scrolled_out = self._emulator.feed_str(frame)
+        if not touched:
             return
-        old_lines = _with_words(old)
-        new_lines = _with_words(self.shown)
-        moved = _match_lines(old_lines, new_lines)
-        first_up = next((row for row, new_row in moved.items() if new_row < row), None)
-        if first_up is not None and not any(1 < row < first_up for row in moved):
-            gone = old[:first_up]  # The text has scrolled.
-        elif len(old_lines) - len(moved) > max(3, len(old_lines) // 2) or not new_lines:
-            gone = _above_box(old)  # Most of the screen has been replaced.
-        else:
-            return
-        self.kept += [line for number, line in enumerate(gone) if number not in moved]
+        emulator = self._emulator
+        old = self._rows
+        self._rows = new = old.copy()
+        for row in touched:
+            new[row] = emulator[row].text.rstrip()
+        if scrolled_out:
+            self._keep([line.text.rstrip() for line in scrolled_out])
+            self._keep(_gone(old[len(scrolled_out) :], new))
+        elif len(touched) > FEW_ROWS and _has_lost_much(old, new):
+            self._keep(_gone(old, new))
+
+    def _keep(self, lines: list[str]) -> None:
+        self.kept += self._accents.unpacked(lines)
+
+    def redraw(self) -> str:
+        """Return output that brings a new terminal to where this one is. CLIs draw only what changes."""
+        return self._accents.unpacked([self._emulator.dump()])[0]
+
+
+def _without_blank_end(rows: list[str]) -> list[str]:
+    end = len(rows)
+    while end and not rows[end - 1]:
+        end -= 1
+    return rows[:end]
+
+
+def _has_lost_much(old: list[str], new: list[str]) -> bool:
+    """Say whether a frame has drawn over more than a few lines, or over all that there were."""
+    overdrawn = [line for line, new_line in zip(old, new, strict=True) if line and line != new_line]
+    return len(overdrawn) > FEW_ROWS or not any(new)
+
+
+def _gone(old: list[str], new: list[str]) -> list[str]:
+    """Return the lines that one frame has scrolled or wiped away. Those that it changed in place are not among them."""
+    old_lines = _with_words(old)
+    new_lines = _with_words(new)
+    moved = _match_lines(old_lines, new_lines)
+    first_up = next((row for row, new_row in moved.items() if new_row < row), None)
+    if first_up is not None and not any(1 < row < first_up for row in moved):
+        gone = old[:first_up]  # The text has scrolled.
+    elif len(old_lines) - len(moved) > max(FEW_ROWS, len(old_lines) // 2) or not new_lines:
+        gone = _above_box(_without_blank_end(old))  # Most of the screen has been replaced.
+    else:
+        return []
+    return [line for number, line in enumerate(gone) if number not in moved]
 
 
 def _with_words(lines: list[str]) -> dict[int, str]:
     """Return the lines that have words, by their rows. Blank lines and rules are everywhere, and show no movement."""
-    return {row: line for row, line in enumerate(lines) if re.search(r"\w", line)}
+    return {row: line for row, line in enumerate(lines) if line and HAS_WORD(line)}
 
 
 def _match_lines(before: dict[int, str], after: dict[int, str]) -> dict[int, int]:
@@ -92,38 +164,19 @@ def _above_box(lines: list[str]) -> list[str]:
     return lines[: rules[-2]] if len(rules) > 1 and len(lines) - rules[-1] < 6 else lines
 
 
-def _scroll(match: re.Match[bytes]) -> bytes:
-    """Spell a scroll command, which pyte lacks, as line feeds at the region's edge."""
-    edge, step = (b"\x1b[999B", b"\x1bD") if match[2] == b"S" else (b"\x1b[999A", b"\x1bM")
-    return b"\x1b7" + edge + step * min(int(match[1][:4] or 1), ROWS) + b"\x1b8"
-
-
 class Reader:
     def __init__(self) -> None:
         self.terminal = Terminal()
-        self.stream = pyte.ByteStream(self.terminal)
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
     def feed(self, data: bytes) -> None:
-        for frame in FRAME.split(SCROLL.sub(_scroll, UNDRAWN.sub(b"", data))):
-            try:
-                self.stream.feed(re.sub(rb"\x1b\[\?1049[hl]", WIPE, frame))
-            except (TypeError, ValueError, IndexError):  # A sequence with arguments that pyte does not expect.
-                self.stream = pyte.ByteStream(self.terminal)
-            self.terminal.end_frame()
+        self.terminal.draw(self._decoder.decode(data))
 
     def start_over(self, heading: str) -> None:
         """Go on with a blank screen under a heading, since a new process has the pane."""
         kept = [*self.terminal.kept, *_above_box(self.terminal.shown), "", heading, ""]
         self.terminal = Terminal()
         self.terminal.kept = kept
-        self.stream = pyte.ByteStream(self.terminal)
-
-    def redraw(self) -> str:
-        """Return output that brings a new reader's screen to where this one's is. CLIs draw only what changes."""
-        terminal = self.terminal
-        rows = "".join(f"\x1b[{number + 1}H{line}" for number, line in enumerate(terminal.rows()) if line)
-        margins = f"\x1b[{terminal.margins.top + 1};{terminal.margins.bottom + 1}r" if terminal.margins else ""
-        return f"{rows}{margins}\x1b[{terminal.cursor.y + 1};{terminal.cursor.x + 1}H"
 
     def lines(self) -> list[str]:
         """Return all the lines so far, with runs of blank ones shortened to one."""

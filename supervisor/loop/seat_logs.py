@@ -1,10 +1,12 @@
 """The part of a sweep that follows what seats have done: their usage, commands, transcripts and turns."""
 
+import threading
 import time
 from functools import partial
 from pathlib import Path
 
 from supervisor.context import Context
+from supervisor.host import secrets
 from supervisor.loop.snapshot import Pass
 from supervisor.model.seats import SeatState
 from supervisor.seats import metering, recording, transcript
@@ -22,6 +24,7 @@ class SeatLogs:
         self.workers = workers
         self._audited_prompt_at: dict[str, float] = {}  # For each seat, the start of the last turn that was audited.
         self._recorded_stamps: dict[str, object] = {}  # For each seat, how its file stood when it was last recorded.
+        self._archiving_slot = threading.Semaphore(1)  # Each archive is read whole, so many at once would need memory.
 
     def audit_turns(self, this_pass: Pass) -> None:
         """Start the guard's audit of each turn that has ended, before the seat's worktree can be switched."""
@@ -46,7 +49,8 @@ class SeatLogs:
         self._record_commands(context, observed)
         key = f"transcript of {seat.name}"
         if transcript.needs_rotating(context.home.transcript(seat.name)) and key not in self.workers.busy():
-            self.workers.start([key], partial(self._archive, observed=observed), Task("archiving its transcript", seat))
+            task = Task("archiving its transcript", seat)
+            self.workers.start([key], partial(self._archive, observed=observed), task, self._archiving_slot)
 
     def _record_commands(self, context: Context, observed: ObservedSeat) -> None:
         path = _file_to_record(context, observed)
@@ -68,7 +72,7 @@ class SeatLogs:
             recording.catch_up(context, seat)  # This comes first, since it reads only the raw file.
         script = transcript.write_pipe_script(context.home, seat.name)
         reopen = partial(context.tmux.pipe, observed.pane, script)
-        transcript.rotate(context.home.transcript(seat.name), context.home.secrets, reopen)
+        transcript.rotate(context.home.transcript(seat.name), secrets.masker(context.home.secrets), reopen)
 
 
 def _file_to_record(context: Context, observed: ObservedSeat) -> Path | None:

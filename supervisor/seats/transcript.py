@@ -13,17 +13,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from supervisor.host import files, programs, secrets
-from supervisor.host.daemon import PYTHON
+from supervisor.host import files
 from supervisor.host.home import Home
-from supervisor.model.errors import RigError
 from supervisor.model.seats import Launch
-from supervisor.model.text import clean, iso, tail
+from supervisor.model.text import clean, iso
 from supervisor.rules.progress import mask
 
 if TYPE_CHECKING:
@@ -31,7 +28,6 @@ if TYPE_CHECKING:
 
 FILE_BYTES = 1 << 20
 MAX_REPLAYED = 4 << 20  # Of a flood, only the end is kept.
-REPLAYED_HERE = 1 << 15
 ARCHIVE_BYTES = 8 << 20
 FLOOD = 1 << 18
 LONGEST_HELD = 1 << 16
@@ -115,17 +111,12 @@ def needs_rotating(path: Path) -> bool:
     return size_of(path) > FILE_BYTES or previous(path).exists()
 
 
-def rotate(path: Path, vault: Path, reopen: Callable[[], None]) -> None:
-    """Move the raw file aside, have tmux `reopen` it, and archive it.
-
-    Each step can be repeated after a crash. Replaying takes seconds, so it has a process of its own.
-    """
+def rotate(path: Path, hide: Hide, reopen: Callable[[], None]) -> None:
+    """Move the raw file aside, have tmux `reopen` it, and archive it. Each step can be repeated after a crash."""
     if not previous(path).exists():
         path.rename(previous(path))
     reopen()
-    result = programs.run([*PYTHON, "-m", __name__, path, vault], seconds=600)
-    if result.status:
-        raise RigError(f"{path} could not be archived: {tail(result.errors, 1)}")
+    archive_previous(path, hide)
 
 
 def archive_previous(path: Path, hide: Hide = str) -> None:
@@ -150,7 +141,7 @@ def _add_to_archive(path: Path, hide: Hide) -> None:
         lines = _masked([*old["lines"], *reader.terminal.kept], hide)
         sizes = accumulate(len(line) + 4 for line in reversed(lines))
         lines_that_fit = sum(size <= ARCHIVE_BYTES for size in sizes)
-        new = {"lines": lines[len(lines) - lines_that_fit :], "screen": reader.redraw(), "took": identity}
+        new = {"lines": lines[len(lines) - lines_that_fit :], "screen": reader.terminal.redraw(), "took": identity}
         files.write(path.with_suffix(".json"), json.dumps(new, ensure_ascii=False))
     previous(path).unlink(missing_ok=True)
 
@@ -178,7 +169,7 @@ def _feed(reader: "Reader", data: bytes) -> None:
 def _replay(path: Path, tail: int | None) -> "Reader":
     """Replay a transcript.
 
-    That is slow, so for a `tail` it starts near the end and goes back only as far as it must.
+    For a `tail` it starts near the end and goes back only as far as it must.
     """
     size = 1 << 17 if tail is not None else 2 * MAX_REPLAYED
     while True:
@@ -249,20 +240,13 @@ def _from_next_line(data: bytes) -> bytes:
     return data[data.find(b"\n", 0, LONGEST_HELD) + 1 :]
 
 
-def _drawn(data: bytes) -> str:
+def plain(data: bytes) -> str:
+    """Return the text that a piece of raw output draws."""
+    if not data:
+        return ""
     reader = _new_reader()
     _feed(reader, data)
     return "\n".join(reader.lines())
-
-
-def plain(data: bytes) -> str:
-    """Return the text that a piece of raw output draws. A long piece takes seconds, so it gets a process of its own."""
-    if len(data) <= REPLAYED_HERE:
-        return _drawn(data) if data else ""
-    result = programs.run([*PYTHON, "-m", __name__], stdin=data, seconds=600)
-    if result.status:
-        raise RigError(f"A transcript could not be replayed: {tail(result.errors, 1)}")
-    return result.output
 
 
 def follow(path: Path, tail: int, hide: Hide = str) -> Iterator[str]:
@@ -333,11 +317,3 @@ def size_of(path: Path) -> int:
         return path.stat().st_size
     except FileNotFoundError:
         return 0
-
-
-if __name__ == "__main__":
-    os.nice(10)
-    if sys.argv[1:]:
-        archive_previous(Path(sys.argv[1]), partial(secrets.mask, Path(sys.argv[2])))
-    else:
-        sys.stdout.buffer.write(_drawn(sys.stdin.buffer.read()).encode(errors="replace"))

@@ -2,12 +2,28 @@
 
 import sys
 
-from tests.bench import board, commands, console, delivery, growth, guard, hosts, idle, summary, train, up
+from tests.bench import (
+    archive,
+    board,
+    busy,
+    commands,
+    console,
+    delivery,
+    growth,
+    guard,
+    hosts,
+    idle,
+    summary,
+    train,
+    up,
+)
 
 BENCHMARKS = {
     "commands": commands.measure,
     "up": up.measure,
     "idle": idle.measure,
+    "busy": busy.measure,
+    "archive": archive.measure,
     "send": delivery.send,
     "done": delivery.done,
     "all": delivery.send_all,

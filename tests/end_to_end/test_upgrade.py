@@ -12,9 +12,7 @@ import psutil
 import pytest
 
 from tests.support import installs
-from tests.support.world import BUILDER, REVIEWER, ROOT, running, until
-
-RELEASE = "3de0851"
+from tests.support.world import BUILDER, REVIEWER, running, until
 
 
 def runs_from(pid, folder):
@@ -176,12 +174,9 @@ def test_the_web_server_and_an_mcp_server_go_on_with_the_new_rig(world):
 
 @pytest.mark.essential
 def test_a_team_that_the_release_started_goes_on_with_its_rows_its_asks_and_its_cron_entries(world):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
+    source = installs.released_source(world.root / "source")
+    if not source:
         pytest.skip("this clone lacks the release")
-    source = world.root / "source"
-    source.mkdir()
-    subprocess.run(["tar", "x"], input=archive.stdout, cwd=source, check=True)
     table = world.root / "crontab"
     table.touch()
     (world.bin / "crontab").write_text(f'#!/bin/sh\nif [ "$1" = -l ]; then cat {table}; else cat >{table}; fi\n')

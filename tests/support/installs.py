@@ -1,12 +1,24 @@
 """Copies of rig, installed as pip would. They borrow the tests' libraries, and not their copy of rig."""
 
 import shutil
+import subprocess
 import sysconfig
 import venv
 
 from tests.support.world import ROOT
 
+RELEASE = "3de0851"
 LAUNCHER = "#!{python}\nfrom supervisor.cli.main import main\nmain()\n"
+
+
+def released_source(folder):
+    """Unpack the last release there. Returns None if this clone lacks it."""
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        return None
+    folder.mkdir()
+    subprocess.run(["tar", "x"], input=archive.stdout, cwd=folder, check=True)
+    return folder
 
 
 def package_in(folder):
