@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from supervisor.context import Context
 from supervisor.inbox import messages
+from supervisor.loop import closed_steps
 from supervisor.loop.snapshot import Pass, SweepSnapshot
 from supervisor.model.messages import Notice
 from supervisor.model.rigs import Rig, RigState
@@ -124,7 +125,7 @@ class Recovery:
                 row = snapshot.owned_rows.get(seat.name)
                 observed = this_pass.observed_seats.get(seat.name)
                 case = _Case(context, snapshot, snapshot.rigs[seat.rig], seat, row, observed, seats)
-                if any(remedy(case) for remedy in remedies):
+                if closed_steps.pass_over(this_pass, self.workers, seat) or any(remedy(case) for remedy in remedies):
                     this_pass.busy.add(seat.name)
 
     def _wait_out_limit(self, case: _Case) -> bool:

@@ -214,6 +214,7 @@ class Seat(NamedTuple):
     failures: dict[str, Failure] = {}  # By what was being done.
     steps: tuple[Step, ...] = ()  # Empty if it has only ever had one runtime, family and spec.
     choice: Choice = Choice()  # How those three follow from the steps. See rules/steps.py.
+    closed_steps: tuple[int, ...] = ()  # Those that a long limit has closed, if another is open.
 
     @property
     def local_name(self) -> str:
@@ -270,6 +271,7 @@ class SeatChanges(TypedDict, total=False):
     failures: dict[str, Failure]
     steps: tuple[Step, ...]
     choice: Choice
+    closed_steps: tuple[int, ...]
 
 
 class Launch(NamedTuple):

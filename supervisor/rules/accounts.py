@@ -130,6 +130,8 @@ def closed_seats(rig: Rig, seats: Iterable[Seat], now: float) -> dict[str, Closu
     for seat in seats:
         if not seat.is_agent or seat.wanted != DesiredState.UP:
             continue
+        if seat.closed_steps and seat.state != SeatState.LIMITED:
+            continue  # It takes rows at another step of its list.
         found = closure(rig, seat, now) if rig.accounts else None
         if not found or found.kind == Stoppage.REFUSED:
             found = _refused(Account(seat.usage.quota, limit=seat.limit), now) if _is_refused(seat) else None

@@ -9,7 +9,7 @@ from supervisor.model.rows import Priority, Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import availability, pacing, staffing, submitted, takeovers
+from supervisor.rules import availability, pacing, staffing, steps, submitted, takeovers
 from supervisor.rules.missions import Wait
 from supervisor.rules.staffing import away
 from supervisor.rules.waits import Waits
@@ -248,7 +248,7 @@ class Planner:
         """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
         is_interchangeable = not (row.branch or row.routing.assignee or (self.queue.room and self._is_pressing(row)))
         line = self.waiting_lines.setdefault(
-            (row.current_stage.role, row.destination) if is_interchangeable else row.id, []
+            (row.current_stage.role, row.destination, row.model) if is_interchangeable else row.id, []
         )
         if line and (len(line) < EXPLAINED or line[0].needs_human):
             line.append(line[0]._replace(row=row))
@@ -331,6 +331,8 @@ class Planner:
     def _why_occupied(self, seat: Seat, row: Row) -> str | None:
         if seat.name in self.queue.closed:
             return f"is {self.queue.closed[seat.name].headline}"
+        if steps.is_closed_for(row, seat):
+            return f"is limited on {row.model}"
         why = self.taken.get(seat.name) or availability.why_not_resting(seat)
         if why:
             return why

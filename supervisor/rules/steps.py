@@ -78,7 +78,7 @@ def choice_for(row: Row, seat: Seat) -> Choice | None:
     is_named = row.current_stage.kind in NAMED_FOR
     effort = row.effort if is_named else None
     if not (is_named and row.model):
-        return Choice(min(row.routing.setbacks.get(row.stage, 0), len(steps) - 1), effort=effort)
+        return Choice(_open_step(seat, row.routing.setbacks.get(row.stage, 0)), effort=effort)
     family = row.routing.model_family
     for number, step in enumerate(steps):
         if step.spec.model == row.model:
@@ -90,6 +90,17 @@ def choice_for(row: Row, seat: Seat) -> Choice | None:
         if step.runs_any_family or not family:
             return Choice(number, row.model, family, effort)
     return None
+
+
+def _open_step(seat: Seat, wanted: int) -> int:
+    """Return the first step from the wanted one on that no limit has closed, or else the last before it."""
+    open_steps = [number for number in range(len(of(seat))) if number not in seat.closed_steps] or [0]
+    return next((number for number in open_steps if number >= wanted), open_steps[-1])
+
+
+def is_closed_for(row: Row, seat: Seat) -> bool:
+    """Say whether a row needs a step that is closed, as it does when it names that step's model."""
+    return bool(seat.closed_steps) and for_row(row, seat).choice.step in seat.closed_steps
 
 
 def for_row(row: Row, seat: Seat) -> Seat:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from supervisor.model.accounts import Closure
+from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, StageKind
@@ -12,6 +13,15 @@ from supervisor.rules import accounts, staffing, steps
 def is_due(closure: Closure, rules: RigSettings, now: float) -> bool:
     """Say whether a limit is long enough to move a row: it has lasted that long, or it is known that it will."""
     return bool(rules.move_after) and max(closure.until - now, now - closure.since) > rules.move_after
+
+
+def closed_steps(rig: Rig, seat: Seat, now: float) -> tuple[int, ...]:
+    """List the steps that a seat is to pass over. There are none if it would have to pass over them all."""
+    if len(seat.steps) < 2 or not rig.accounts:
+        return ()
+    closures = [accounts.closure(rig, at_step, now) for at_step in steps.at_each_step([seat])]
+    closed = [number for number, closure in enumerate(closures) if closure and is_due(closure, rig.rules, now)]
+    return tuple(closed) if len(closed) < len(closures) else ()
 
 
 def on_other_accounts(row: Row, owner: Seat, seats: Sequence[Seat], rules: RigSettings, now: float) -> list[Seat]:

@@ -209,7 +209,7 @@ def _save_seat(session: Session, rig: Rig, seat: Seat) -> Seat:
         stored = store.seats.add(seat._replace(since=time.time()))
         store.log("seat.added", seat, session.actor)
     seat = steps.running(seat, stored.choice)  # A row that has moved up stays up.
-    changes: SeatChanges = {"role": seat.role, **steps.as_changes(seat)}
+    changes: SeatChanges = {"role": seat.role, "closed_steps": (), **steps.as_changes(seat)}
     has_new_runtime = stored.runtime != seat.runtime
     if has_new_runtime:
         changes["fresh"] = True

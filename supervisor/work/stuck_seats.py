@@ -128,7 +128,7 @@ def release_unstarted(context: Context, seat: Seat, row: Row) -> None:
 
 
 def move_row(store: Store, row: Row, taker: Seat, closure: Closure) -> None:
-    """Take a row from a seat whose account is closed, for a seat on another. No model is asked for anything.
+    """Take a row from a seat whose account is closed, for a seat or a step on another. No model is asked for anything.
 
     The row's branch and its uncommitted files follow as they do after any release. See work/takeover.py for the note.
     """
@@ -140,7 +140,8 @@ def move_row(store: Store, row: Row, taker: Seat, closure: Closure) -> None:
         if not seat or is_in_turn or (current.owner, current.moved_at) != (row.owner, row.moved_at):
             return
         has_read_brief = not messages.brief_is_unread(store, row)
-        note = f"moved to {taker.local_name}, as {seat.runtime} was {closure.reason}"
+        where = steps.label_of(steps.for_row(row, taker)) if taker.name == seat.name else taker.local_name
+        note = f"moved to {where}, as {seat.runtime} was {closure.reason}"
         move(store, row, Move.RELEASE, SUPERVISOR, note, assignee=taker.name)
         _forget_row(store, seat, row, has_read_brief=has_read_brief)
 

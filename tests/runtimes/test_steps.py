@@ -1,6 +1,11 @@
+import time
+
 import pytest
 
+from tests.runtimes.conftest import APIS
 from tests.runtimes.test_main_job import BUILD
+from tests.runtimes.test_quota import BEGIN, FINISH, OTHER
+from tests.support import subscriptions
 from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, until
 
 MEND = "echo hello >hello.txt && git commit -qam Mend && rig done --summary 'Mended'"
@@ -74,3 +79,32 @@ def test_a_row_that_sticks_moves_up_in_the_same_seat_with_its_files(world):
     world.limit(stuck_after=900)
     assert builder.nudges()[:4] == ["remind", "interrupt", "relaunch", "hand_over"]
     assert (builder.status()["model"], (builder.worktree / "half").read_text()) == ("large", "done\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["used up", "at its reserve"])
+def test_a_seat_passes_over_a_runtime_whose_quota_has_run_out(world, model, runtime, how):
+    other = OTHER[runtime]
+    for name in APIS:
+        subscriptions.log_in(world, model, name)
+    builder = {"id": "builder", "runtime": [runtime, other]}
+    world.rig("up", world.team_file(builder, REVIEWER, budget={"reserve": "20%"}))
+    reviewer = Puppet(world, "dev-reviewer@shop")
+    resets = int(time.time()) + 4 * 3600
+    if how == "used up":
+        model.on("", api=APIS[runtime], **subscriptions.used_up(runtime, resets))
+    else:
+        reading = subscriptions.reading(runtime, 82, resets)
+        model.on("", api=APIS[runtime], run="sleep 1; date +%s%N", headers=reading)
+    model.on("Build row", api=APIS[runtime], run=BEGIN, times=1)
+    model.on("Build row 1", api=APIS[other], run=FINISH, times=1)
+    model.on("Build row 2", api=APIS[other], run=BUILD, times=1)
+    first = world.create("Write two files")
+    reviewer.approve(first)
+    world.row_becomes(first, state="done")
+    assert (world.on_trunk("committed.txt"), world.on_trunk("loose.txt")) == ("one", "two")
+    assert f"moved to {other}, as {runtime} was" in model.heard("Build row", APIS[other])[0].prompt
+    reviewer.approve(world.create("Greet"))
+    until(lambda: world.on_trunk("hello.txt"))
+    assert len(model.heard("Build row", APIS[runtime])) == 1
+    assert world.json("asks") == []

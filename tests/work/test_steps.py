@@ -189,3 +189,17 @@ def test_a_later_step_whose_cli_is_missing_stops_the_start(desk, world):
     team = desk()
     with pytest.raises(RigError, match="codex is not on the PATH"):
         up.up(team.human, str(world.team_file({"id": "builder", "runtime": ["puppet", "codex"]})))
+
+
+def test_a_row_passes_over_a_closed_step_unless_it_names_that_model(desk, mocker):
+    team = desk(LISTED, REVIEWER)
+    mocker.patch(
+        "supervisor.rules.takeovers.closed_steps", lambda rig, seat, now: (0, 2) if seat.name == AUTHOR else ()
+    )
+    team.sweep()
+    named = team.create(model="small")
+    number = team.create()
+    assert [built_and_rejected(team, number, text) for text in ("Misspelt", "Slow", "Untidy")] == ["medium"] * 3
+    rows.cancel(team.human, number)
+    team.sweep(2)
+    assert "dev-builder is limited on small" in team.row(named).reason

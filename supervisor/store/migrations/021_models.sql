@@ -11,6 +11,7 @@ UPDATE usage SET runtime = COALESCE((SELECT runtime FROM seats WHERE seats.name 
 -- A member's list of models, and how far along it a seat and a row are.
 ALTER TABLE seats ADD COLUMN steps TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE seats ADD COLUMN choice TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE seats ADD COLUMN closed_steps TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE assignments ADD COLUMN choice TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE "rows" ADD COLUMN setbacks TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE "rows" ADD COLUMN model TEXT;
