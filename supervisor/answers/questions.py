@@ -27,6 +27,8 @@ def deliver(session: Session, rig: Rig, ask: Ask) -> None:
         follow_ups.after_landing(store, rig, row, [remark])
         return
     remarks.attach(store, row, [remark])
+    if row.attempt_of and ask.kind == AskKind.QUESTION:
+        follow_ups.tell_other_attempts(store, rig, row, remark)
     owner = store.seats.get(row.owner)
     if _went_on_without_answer(row, ask):
         follow_ups.join(store, rig, row, [], actor=session.actor)

@@ -57,7 +57,8 @@ def diff(
     if as_json:
         output.print_json([{**row, "text": row["text"].encode(errors="replace").decode()} for row in rows])
     elif any(row["text"] for row in rows):
-        _show([row for row in rows if row["text"]], with_headings=mission is not None, stat=stat)
+        is_one_row = len(rows) == 1 and rows[0]["row"] == number
+        _show([row for row in rows if row["text"]], with_headings=not is_one_row, stat=stat)
     for note in changes["notes"]:
         output.note(note)
 
@@ -96,6 +97,8 @@ def _show(rows: Sequence[RowDiffView], *, with_headings: bool, stat: bool) -> No
 
 
 def _heading(row: RowDiffView) -> str:
+    if row["attempt"]:
+        return f"Attempt {row['attempt']} at row {row['row']} ({row['after'][:12]})"
     state = "landed" if row["landed"] else row["state"]
     if not row["landed"] and row["state"] != RowState.CANCELLED:
         state += ", not landed"

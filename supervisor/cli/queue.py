@@ -11,6 +11,7 @@ from supervisor.cli.transport import call
 from supervisor.host import uploads
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import STATE_FILTERS, Ending
+from supervisor.model.settings import StageKind
 from supervisor.ops import rows
 from supervisor.views.rows import RowView
 
@@ -79,6 +80,9 @@ def edit(number: int, rig: str | None, as_json: bool, **values: Any) -> None:
         raise click.UsageError("Say what to change.")
     row = call(rows.edit, number, changes)
     output.report(row, as_json, brief(row))
+    is_past_start = row["owner"] or row["stage_kind"] in (StageKind.REVIEW, StageKind.LAND)
+    if changes.get("attempts", 1) > 1 and is_past_start and row["stage_kind"] != StageKind.TESTS:
+        output.note("It is under way, so it races only if it comes back to be built.")
 
 
 def stage_of(row: RowView) -> str | None:

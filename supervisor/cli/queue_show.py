@@ -12,6 +12,7 @@ from supervisor.model.rows import RowState
 from supervisor.model.timeline import EntryKind, Tone
 from supervisor.ops import timelines
 from supervisor.rules.stage_progress import Progress
+from supervisor.views.races import AttemptView
 from supervisor.views.row_timeline import RowTimelineView
 from supervisor.views.rows import RowDetailView
 from supervisor.views.timeline_entries import EntryView
@@ -47,6 +48,8 @@ def _details(row: RowTimelineView) -> output.Cells:
         "scope": row["scope"],
         "after": row["after"],
         "children": row["children"],
+        "attempts": row["attempts"] if row["attempts"] > 1 else None,
+        "attempt_of": row["attempt_of"],
         "follows_up": row["follows_up"],
         "followed_up_by": row["followed_up_by"],
         **_revert_details(row),
@@ -69,6 +72,18 @@ def _describe(entry: EntryView) -> str:
     quote = textwrap.indent(entry["lines"]["quote"], "| ") if entry["lines"] else ""
     below = "\n".join(filter(None, [quote, text, *(f"Attached: {path}" for path in entry["files"])]))
     return "\n".join(filter(None, [headline, textwrap.indent(below, "    ")]))
+
+
+def _attempt(attempt: AttemptView) -> str:
+    """Say whose an attempt is, how it stands and where its work is."""
+    name = f"Attempt {attempt['label']}, row {attempt['row']}" if attempt["label"] else f"Attempt, row {attempt['row']}"
+    by = f", by {attempt['seat'].partition('@')[0]} ({attempt['family']})" if attempt["seat"] else ""
+    lines = [f"{name}{by}: {attempt['standing']}"]
+    if attempt["branch"]:
+        lines.append(f"    Its commits are on {attempt['branch']}: rig diff {attempt['row']}")
+    if attempt["uncommitted"]:
+        lines.append(f"    Its uncommitted files are in {attempt['uncommitted']}")
+    return "\n".join(lines)
 
 
 def _where_to_read_on(row: RowTimelineView) -> str:
@@ -97,6 +112,7 @@ def show(number: int, rig: str | None, as_json: bool) -> None:
         "\n".join(f"{hold['by']} holds it: {hold['reason']}" for hold in row["holds"]),
         "\n".join(f"verify: {command}" for command in row["verify"]),
         row["body"],
+        "\n".join(map(_attempt, row["race"])),
         "\n".join(map(_describe, row["timeline"])),
         _where_to_read_on(row),
     ]

@@ -38,12 +38,21 @@ def given_fields(values: dict[str, Any]) -> RowFields:
         if value is None or value == ():
             continue
         if not declared.is_list:
-            fields[name] = value
+            fields[name] = _count(declared, value) if declared.type is int else value
         elif declared.type is int:
             fields[name] = _row_numbers(name, value)
         else:
             fields[name] = list(value)
     return cast(RowFields, fields)
+
+
+def _count(declared: Declared, text: str) -> int:
+    word = text.strip()
+    if not word:
+        return int(declared.empty)
+    if not (word.isascii() and word.isdigit() and len(word) < 19):
+        raise BadInput(f"--{declared.name} {word[:80]} is not a whole number. Write it like --{declared.name} 3.")
+    return int(word)
 
 
 def _row_numbers(option: str, values: tuple[str, ...]) -> list[int]:

@@ -10,7 +10,7 @@ from supervisor.views.maintenance import SalvageView
 
 @click.group()
 def salvage() -> None:
-    """Recover uncommitted work that rig saved before it switched a worktree.
+    """Recover uncommitted work that rig saved, and attempts that lost a race.
 
     Example: rig salvage list
     """

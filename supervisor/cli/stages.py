@@ -31,6 +31,10 @@ def _report_released(row: RowView, as_json: bool) -> None:
     where = row["state"] if row["state"] in ("done", "blocked", "cancelled") else f"now at {row['stage']}"
     if row["not_needed"] and row["state"] != "done":
         where += ", for a reviewer to confirm that it is not needed"
+    if row["attempt_of"] and row["state"] != "blocked":
+        where = (
+            "out of the race" if row["state"] == "cancelled" else f"submitted to the race for row {row['attempt_of']}"
+        )
     message = f"Row {row['id']} is {where}, and you no longer own it."
     if "RIG_SEAT" in os.environ:
         message += " End your turn."
@@ -81,16 +85,17 @@ def done(
 @click.command()
 @own_row
 @options.text("summary", "What was checked. With several success criteria, a numbered line for each.", required=True)
+@click.option("--pick", metavar="LABEL", help="In a race: the attempt that is to land, such as A.")
 @options.rig
 @options.as_json
-def approve(number: int | None, summary: str, rig: str | None, as_json: bool) -> None:
+def approve(number: int | None, summary: str, pick: str | None, rig: str | None, as_json: bool) -> None:
     """Approve the commit that you were given to review.
 
     The user can also run this on a merged row. That retires the tests which the row replaced.
 
     Example: rig approve --summary "Read the diff and ran the tests"
     """
-    row = call(stages.review, number, summary)
+    row = call(stages.review, number, summary, None, pick)
     if row["state"] == "done" and row["merged"]:
         output.report(row, as_json, f"The tests that row {number} replaced are no longer in force.")
     else:

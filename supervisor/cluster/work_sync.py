@@ -59,6 +59,9 @@ class WorkSync(Sharing):
         """
         if not self.is_used_by(rig):
             return
+        if row.race.is_on:
+            for finalist in filter(None, (self._store.rows.get(finalist.row) for finalist in row.race.finalists)):
+                self.receive(rig, finalist)
         git = Git(rig.repo)
         remote = rig.rules.push or ""
         missing = [name for name in _needed_commits(rig, row) if not git.commit(name)]
@@ -66,7 +69,7 @@ class WorkSync(Sharing):
             remotes.fetch(git, remote, row.base)
         self._receive_branch_to_merge(rig, row)
         for commit in missing:
-            if commit in row.checkpoint.pushed and not git.commit(commit):
+            if commit in _on_remote(row) and not git.commit(commit):
                 remotes.fetch_ref(git, remote, self._ref(rig, commit), self._ref(rig, commit))
         if row.branch and row.checkpoint.tip and self.is_elsewhere(rig, row) and not row.finished:
             _fast_forward(git, row.branch, row.checkpoint.tip)
@@ -159,7 +162,7 @@ class WorkSync(Sharing):
         return ""
 
     def before_switch(self, rig: Rig, tree: Worktree) -> None:
-        row = self._store.rows.on_branch(rig.name, tree.branch())
+        row = self._store.rows.worked_on_branch(rig.name, tree.branch())
         if row:
             self.checkpoint(rig, tree, row)
 
@@ -242,7 +245,10 @@ class WorkSync(Sharing):
         """Take a finished row's refs off the remote. If it did not land, its latest work stays."""
         checkpoint = row.checkpoint
         has_landed = row.state == RowState.DONE and row.lands and not row.exit
-        staying = () if has_landed else (checkpoint.tip, checkpoint.files)
+        staying: tuple[str | None, ...] = () if has_landed else (checkpoint.tip, checkpoint.files)
+        raced = self._store.rows.get(row.attempt_of) if row.attempt_of else None
+        if raced:  # It set out from the row's work, and may have become it.
+            staying += raced.checkpoint.pushed
         refs = [self._ref(rig, commit) for commit in checkpoint.pushed if commit not in staying]
         leases = {}
         if has_landed and checkpoint.tip and checkpoint.tip == row.head:
@@ -259,6 +265,12 @@ class WorkSync(Sharing):
 
 def _is_being_built(row: Row) -> bool:
     return row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)
+
+
+def _on_remote(row: Row) -> tuple[str | None, ...]:
+    """List the commits of a row that the remote has refs for. Those of a cancelled row's latest work stay there."""
+    kept = (row.checkpoint.tip, row.checkpoint.files) if row.state == RowState.CANCELLED else ()
+    return (*row.checkpoint.pushed, *kept)
 
 
 def _with_pushed(checkpoint: Checkpoint, commits: list[str]) -> tuple[str, ...]:

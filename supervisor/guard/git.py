@@ -165,7 +165,18 @@ def _changes_checkout(state: ShellState, verb: str, options: Options, args: list
     # A reviewer may not write, but the tests that it runs may, and it cannot approve until that is undone.
     if [verb, *args] == UNDO and resolve(state.cwd) == state.policy.worktree:
         return False
+    if _tries_an_attempt(state, verb, args):
+        return False
     return verb in MUTATING
+
+
+def _tries_an_attempt(state: ShellState, verb: str, args: list[str]) -> bool:
+    """Say whether the reviewer of a race only puts its own worktree on one of the commits that it may pick."""
+    names = [word for word in args if word not in ("--detach", "-d", "--quiet", "-q")]
+    if verb not in ("checkout", "switch") or len(names) != 1 or len(names[0]) < 7:
+        return False
+    is_finalist = any(commit.startswith(names[0]) for commit in state.policy.finalists)
+    return is_finalist and resolve(state.cwd) == state.policy.worktree
 
 
 def _judge_worktree(state: ShellState, operands: list[str]) -> None:

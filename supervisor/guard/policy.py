@@ -24,6 +24,7 @@ class Policy:
         secrets: "list[str] | None" = None,
         variables: "dict[str, str] | None" = None,
         on_forge: bool = False,
+        finalists: "list[str] | None" = None,
     ) -> None:
         self.worktree = worktree
         self.home = home
@@ -38,4 +39,5 @@ class Policy:
         self.secrets = secrets or []  # Names of variables that hold a secret.
         self.variables = variables or {}  # Variables that a path may be built from, such as TMPDIR.
         self.on_forge = on_forge  # The rig lands through pull requests.
+        self.finalists = finalists or []  # The commits that a reviewer is to pick among.
         self.slips: list[tuple[str, str]] = []  # Each command on which the guard itself failed, and how.

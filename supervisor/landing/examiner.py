@@ -305,6 +305,8 @@ class Examiner:
     def _send_back(self, row: Row, findings: str, *, is_free: bool = False) -> Row:
         """Return the row to its builder. A free return does not count as a round."""
         build = [stage.name for stage in row.stages if stage.kind == StageKind.BUILD][-1]
+        if row.attempt_of:
+            return send_back(self.store, row, SUPERVISOR, findings, self.rig.rules)
         findings = changed_tests.with_way_out(self.rig, findings)
         if is_free:
             return move(self.store, row, Move.RETURN, SUPERVISOR, findings, to=build, findings=findings)

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from supervisor.landing import evidence
-from supervisor.model.errors import RigError
+from supervisor.landing import evidence, picks
+from supervisor.model.errors import FieldName, RigError
 from supervisor.model.gates import GateName
 from supervisor.model.proofs import REJECT_CODES, RejectCode
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import accept, choice
-from supervisor.rules import criteria, gate
+from supervisor.rules import criteria, gate, races
 from supervisor.rules.exits import DONE_COMMAND, MAX_SUMMARY
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
@@ -20,7 +20,12 @@ from supervisor.work.transitions import move, send_back
 
 
 def give_verdict(
-    session: Session, number: int | None, summary: str, rejection: str | None, attached: Sequence[str]
+    session: Session,
+    number: int | None,
+    summary: str,
+    rejection: str | None,
+    attached: Sequence[str],
+    pick: str | None = None,
 ) -> Row:
     """Record an approval or a rejection, and move the row on or back.
 
@@ -30,6 +35,10 @@ def give_verdict(
     summary = accept(summary, "summary", limit=MAX_SUMMARY)
     code = RejectCode(choice(rejection, "reason", REJECT_CODES)) if rejection else None
     seat, row = owned_row(session, "reject" if rejection else "approve", number)
+    if races.is_picking(row):
+        return picks.give_verdict(session, seat, row, summary, code, pick)
+    if pick is not None:
+        raise RigError(f"Row {row.id} has no attempts to pick from. Leave out ", FieldName("pick"), ".")
     fixes = reviewers_fixes.find(session.context, seat, row)
     if code:
         summary += reviewers_fixes.pass_on(session.context, seat, row, fixes)

@@ -8,7 +8,7 @@ from functools import partial
 from supervisor.context import Context
 from supervisor.host import files
 from supervisor.inbox import asks, template_errors
-from supervisor.loop import other_rigs, scheduled_work, temporary_seats
+from supervisor.loop import other_rigs, races, scheduled_work, temporary_seats
 from supervisor.loop.budget_limits import BudgetLimits
 from supervisor.loop.landing import Landings
 from supervisor.loop.missions import Missions
@@ -81,6 +81,8 @@ class RigSweep:
         with steps.run("running its room"):
             _run_room(this_pass, rig, seats)
         rows = self.row_dispatch.refresh_rows(context, rig, seats)
+        with steps.run("following its races"):
+            rows = races.sweep(self.workers, this_pass, rig, rows, seats)
         wanted_asks += retries.concerns(rig, seats, now)
         decisions: list[Decision] = []
         with steps.run("giving out rows"):

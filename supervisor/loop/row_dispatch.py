@@ -19,7 +19,7 @@ from supervisor.rules.dispatch import Decision
 from supervisor.rules.screen import Box
 from supervisor.seats.observe import ObservedSeat
 from supervisor.store.store import Store
-from supervisor.work import assign, budgets, decider, questions, queue_state, stuck_seats, wakeups
+from supervisor.work import assign, attempts, budgets, decider, questions, queue_state, stuck_seats, wakeups
 from supervisor.work.transitions import find
 from supervisor.workers import PAUSE_AFTER_FAILURE, Workers, hand_over_task, row_key
 
@@ -63,6 +63,11 @@ class RowDispatch:
         planner = dispatch.Planner(current_board)
         moves = planner.moves()
         decisions = planner.plan()
+        while _start_a_race(store, decisions, this_pass.busy):  # Its attempts come before the rows behind it.
+            current_board = self._read_board(this_pass, rig, store.rows.open(rig.name), seats)
+            planner = dispatch.Planner(current_board)
+            moves = planner.moves()
+            decisions = planner.plan()
         _move_rows(this_pass, current_board, moves)
         questions.block_waiting_rows(store, current_board, decisions)
         for name, observed in this_pass.observed_seats.items():
@@ -128,7 +133,7 @@ class RowDispatch:
         for decision in decisions:
             row = decision.row
             seat = decision.seat
-            if seat and row_key(row) not in this_pass.busy:
+            if seat and not decision.starts_race and row_key(row) not in this_pass.busy:
                 keys = [row_key(row), seat.name]
                 this_pass.busy.update(keys)
                 self._going_to[row.id] = seat.name
@@ -173,6 +178,12 @@ def _move_rows(this_pass: Pass, queue: dispatch.QueueState, moves: Sequence[Deci
             continue  # The user's own message is about to set it going.
         stuck_seats.move_row(this_pass.context.store, row, decision.seat, queue.closed[row.owner])
         this_pass.busy.add(row.owner)
+
+
+def _start_a_race(store: Store, decisions: Sequence[Decision], busy: set[str]) -> bool:
+    """Start the first race that is due, and say whether there was one."""
+    due = (decision.row for decision in decisions if decision.starts_race and row_key(decision.row) not in busy)
+    return any(attempts.start(store, row) for row in due)
 
 
 def _reserve_for(store: Store, row: Row, seat: Seat) -> None:

@@ -56,9 +56,10 @@ class Approve(OnOwnRow):
     """Approve the commit that you were given to review, then end your turn."""
 
     summary: str = about("What you checked, and a line for each success criterion that your brief numbers.", ...)
+    pick: str | None = about("In a race: the label of the attempt that is to land.")
 
     def run(self, tool_call: ToolCall) -> RowView:
-        return tool_call.call(stages.review, self.row, self.summary)
+        return tool_call.call(stages.review, self.row, self.summary, None, self.pick)
 
 
 class Reject(OnOwnRow):

@@ -15,6 +15,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from typing_extensions import TypedDict
 
+from supervisor.model.races import MAX_ATTEMPTS
 from supervisor.model.rows import PRIORITIES
 from supervisor.model.text import MAX_LABEL, MAX_TEXT
 
@@ -96,6 +97,14 @@ class RowFields(TypedDict, total=False):
         str, Field("The model that builds it, in place of its seat's own.", "MODEL", Kind.OWN_RULE, MAX_NAME)
     ]
     effort: Annotated[str, Field("The effort for its builder, such as low or high.", "EFFORT", Kind.OWN_RULE, MAX_NAME)]
+    attempts: Annotated[
+        int,
+        Field(
+            f"Build it in up to {MAX_ATTEMPTS} seats at once, and land the best. Only the user may give this.",
+            "N",
+            Kind.OWN_RULE,
+        ),
+    ]
     key: Annotated[str, Field("Creating with the same key again returns the same row.", "K", imported=False)]
     problem: Annotated[str, _prose("A field of the contract.")]
     success: Annotated[str, _prose("A field of the contract.")]
@@ -134,6 +143,7 @@ class ShownFields(TypedDict):
     fresh: bool
     model: str | None
     effort: str | None
+    attempts: int
     verify: list[str]
 
 
@@ -150,6 +160,8 @@ class Declared(NamedTuple):
         """The value that puts the field back to its default."""
         if self.is_list:
             return []
+        if self.type is int:
+            return 1
         return True if self.type is bool else ""
 
 

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypedDict, Unpack, cast
 
 from supervisor.model.plan_entries import PlanEntry
+from supervisor.model.races import Race
 from supervisor.model.settings import Stage, StageKind
 from supervisor.model.steps import Choice
 
@@ -193,6 +194,7 @@ class Landing(NamedTuple):
     """How far the row's commit has come on its way to the trunk."""
 
     fork: str | None = None  # The latest commit of the trunk that the row is known to be built on.
+    began_on: str | None = None  # The commit from which an attempt set out.
     examined: str = ""  # What the row was when it was last checked before review.
     changed: ChangedFiles = ChangedFiles()
     waived: tuple[str, ...] = ()  # Gates that the user has let it pass without.
@@ -238,12 +240,14 @@ class Row(NamedTuple):
     priority: Priority = Priority.ROUTINE
     destination: str | None = None
     key: str | None = None
+    attempts: int = 1  # How many seats are to race to build it.
     model: str | None = None
     effort: str | None = None
 
     # Its place among other rows.
     after: tuple[int, ...] = ()
     children: tuple[int, ...] = ()  # An epic's. It needs no seat, and ends when they have.
+    attempt_of: int | None = None  # The row whose race it is part of. See model/races.py.
     follows_up: int | None = None  # The finished row that the user has added to, which made this one.
     reverts: tuple[int, ...] = ()  # The landed rows that it takes back out, once it has landed itself.
     reverted_by: int | None = None  # The landed row that has taken it back out. See work/reverted.py.
@@ -279,6 +283,7 @@ class Row(NamedTuple):
     problems: Problems = Problems()
     pull: Pull = Pull()
     checkpoint: Checkpoint = Checkpoint()
+    race: Race = Race()
 
     @property
     def hold(self) -> str:
@@ -371,6 +376,7 @@ class RowChanges(TypedDict, total=False):
     priority: Priority
     destination: str | None
     key: str | None
+    attempts: int
     model: str | None
     effort: str | None
     flow: str
@@ -409,6 +415,7 @@ class RowChanges(TypedDict, total=False):
     locked_tests: LockedTests
     pull: Pull
     checkpoint: Checkpoint
+    race: Race
 
     # Routing
     assignee: str | None
@@ -428,6 +435,7 @@ class RowChanges(TypedDict, total=False):
 
     # Landing
     fork: str | None
+    began_on: str | None
     examined: str
     changed: ChangedFiles
     waived: tuple[str, ...]

@@ -11,7 +11,7 @@ from supervisor.rules import actions
 from supervisor.seats import recording
 from supervisor.session import Session
 from supervisor.views.actions import ActionsView, action_view
-from supervisor.work.transitions import find
+from supervisor.work.row_access import visible_row
 
 NO_SESSION_FILE = "has no session file that rig can read, so its part is what its pane showed."
 
@@ -21,7 +21,7 @@ def of_row(session: Session, number: int, tail: int | None = None, grep: str | N
     """List a row's actions in order, with notes on what they leave out."""
     store = session.store
     pattern = matcher(grep)
-    row = find(store, number)
+    row = visible_row(session, number)
     assignments = {assignment.id: assignment for assignment in store.assignments.of(row.id)}
     for name in dict.fromkeys(assignment.seat for assignment in assignments.values()):
         seat = store.seats.get(name)

@@ -67,7 +67,7 @@ def _chosen(session: Session, choice: RowChoice, rig: Rig) -> list[Row]:
     named = [find(session.store, number) for number in choice.get("numbers", [])]
     for row in named:
         session.require_of(rig.name, f"Row {row.id}", row.rig)
-    candidates = session.store.rows.open(rig.name)
+    candidates = [row for row in session.store.rows.open(rig.name) if not row.attempt_of]
     ranges = choice.get("ranges", [])
     if named or ranges:
         in_range = [row for row in candidates if any(first <= row.id <= last for first, last in ranges)]

@@ -14,7 +14,7 @@ from supervisor.ops import OpenTo, operation
 from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.rows import RowView, row_view
-from supervisor.work import follow_ups, remarks
+from supervisor.work import follow_ups, races, remarks
 from supervisor.work.transitions import find
 
 MAX_TEXT = 64 << 10
@@ -35,7 +35,7 @@ def add(session: Session, number: int, text: str, files: Uploads = (), lines: Se
     on_lines = _on_lines(session, row, lines)
     attached = attachments.accept(session.context, rig.name, files)
     with store.transaction():
-        row = find(store, number)
+        row = races.whole(store, find(store, number))
         _require_reader(row)
         now = time.time()
         new_remarks = _passed_on(session, row)
@@ -84,7 +84,7 @@ def _passed_on(session: Session, row: Row) -> list[Remark]:
         return []
     heard = remarks.heard_by(session.store, seat) or _said_in_another_row(session, seat, row)
     heard = [remark for remark in heard if remark.at > row.created_at]
-    is_lead = seat.role == "lead" and seat.name not in row.authors
+    is_lead = seat.role == "lead" and seat.name not in (*row.authors, *row.race.seats)
     if seat.rig != row.rig or not (heard or is_lead):
         raise RigError(
             f"The user has told you nothing that is not in row {row.id}. If it is wrong, say so with: rig ask"

@@ -14,10 +14,12 @@ from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation
+from supervisor.rules import races
 from supervisor.session import Session
 from supervisor.views.diffs import ChangedFileView, ChangesView, Diff, RowDiffView
 from supervisor.work import row_spans
-from supervisor.work.transitions import find
+from supervisor.work.races import open_attempts
+from supervisor.work.row_access import is_kept_blind, visible_row
 
 MAX_DIFF = 400_000
 
@@ -26,6 +28,7 @@ class _Change(NamedTuple):
     row: Row
     span: Span
     reviewed: str | None = None
+    label: str | None = None
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -34,7 +37,7 @@ def of_row(session: Session, number: int, commit: str | None = None, *, since_re
 
     With `since_review`, it is only what is new since the last verdict, if there is one.
     """
-    row = find(session.store, number)
+    row = visible_row(session, number)
     rig = session.context.rig(row.rig)
     change = _change_of(session, rig, row, commit, since_review) if session.context.has_clone(rig) else None
     if not change:
@@ -64,12 +67,18 @@ def whole(
         team = session.team(rig)
         rows = _rows_of_mission(session, team, mission or "", notes)
     else:
-        rows = [find(session.store, number)]
+        rows = [visible_row(session, number)]
         session.require_of(rig, f"Row {number}", rows[0].rig)
         team = session.context.rig(rows[0].rig)
     git = Git(session.require_clone(team).repo)
     views = []
     for row in rows:
+        if row.race.is_on and not row.finished:
+            changes = _changes_of_race(session, team, row)
+            views += [_view(session, git, change, paths, stat_width) for change in changes]
+            if not changes:
+                notes.append(f"Row {row.id} is racing, and there is no attempt to show yet.")
+            continue
         change = _change_of(session, team, row, None, since_review)
         view = _view(session, git, change, paths, stat_width) if change else None
         if view:
@@ -78,6 +87,17 @@ def whole(
         if note:
             notes.append(note)
     return {"rows": views, "notes": notes}
+
+
+def _changes_of_race(session: Session, rig: Rig, row: Row) -> list[_Change]:
+    """Find each attempt's change. A seat that may judge them gets them only by their labels."""
+    if races.is_picking(row) and not (session.caller and session.caller.name in row.race.seats):
+        found = [(_change_of(session, rig, row, one.head, False), one.label) for one in row.race.finalists]
+        return [change._replace(label=label) for change, label in found if change]
+    attempts = open_attempts(session.store, row)
+    if session.caller and is_kept_blind(session.caller, row):
+        attempts = [attempt for attempt in attempts if attempt.owner == session.caller.name]
+    return list(filter(None, (_change_of(session, rig, attempt, None, False) for attempt in attempts)))
 
 
 def _rows_of_mission(session: Session, rig: Rig, mission: str, notes: list[str]) -> list[Row]:
@@ -124,12 +144,13 @@ def _last_reviewed(session: Session, row: Row) -> str | None:
 
 
 def _view(session: Session, git: Git, change: _Change, paths: Sequence[str], stat_width: int) -> RowDiffView:
-    row, span, reviewed = change
+    row, span, reviewed, label = change
     counts = spans.line_counts(git, span, paths)
     files: list[ChangedFileView] = [{"path": path, "added": added, "removed": gone} for path, added, gone in counts]
     text = session.store.mask(spans.patch(git, span, paths, stat_width))
     return {
         "row": row.id,
+        "attempt": label,
         "summary": row.summary,
         "state": row.state,
         "landed": row_spans.landed(git, session.context.rig(row.rig), row) is not None,

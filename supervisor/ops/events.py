@@ -8,7 +8,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from supervisor.model.errors import BadInput, NotFound
-from supervisor.model.events import accept_event_type
+from supervisor.model.events import Event, accept_event_type
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.text import accept, listed
 from supervisor.ops import OpenTo, operation
@@ -17,6 +17,7 @@ from supervisor.views.events import EventView, VisitsView, event_view
 from supervisor.views.paging import LARGEST_PAGE, Page, page_of
 from supervisor.views.rows import row_view
 from supervisor.views.seats import seat_view
+from supervisor.work.row_access import is_hidden, visible_row
 from supervisor.work.transitions import find
 
 MAX_DATA = 64 << 10
@@ -115,7 +116,18 @@ def list_events(
     table = session.store.events
     columns = _columns(session, rig, filters, every_rig)
     events = table.latest(limit + 1, **columns) if since is None else table.since(since, limit + 1, **columns)
-    return page_of(events, limit, event_view, latest=since is None)
+    return page_of(_without_hidden(session, events), limit, event_view, latest=since is None)
+
+
+def _without_hidden(session: Session, events: list[Event]) -> list[Event]:
+    """Empty the events of the attempts that the caller must not read. They stay, so that no cursor sticks at them."""
+    if not session.caller:
+        return events
+    rows = filter(None, map(session.store.rows.get, {event.row_id for event in events if event.row_id}))
+    hidden = {row.id for row in rows if is_hidden(session, row)}
+    return [
+        event._replace(actor=SUPERVISOR, seat=None, data={}) if event.row_id in hidden else event for event in events
+    ]
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -192,7 +204,7 @@ def visits(session: Session, target: str, since: int | None, rig: str | None) ->
     seat = None
     states: list[str | None]
     if target.isdecimal():
-        row = row_view(find(session.store, int(target[:30])))
+        row = row_view(visible_row(session, int(target[:30])))
         session.require_of(rig, f"Row {row['id']}", row["rig"])
         events = [] if since is None else table.since(since, LARGEST_PAGE, row_id=row["id"], types=["row.*"])
         states = [*(event.data.get("state") for event in events), row["state"]]

@@ -69,7 +69,7 @@ def _commit_to_override(session: Session, rig: Rig, row: Row) -> str:
     if is_being_built and row.branch:
         commit = Git(rig.repo).commit(f"refs/heads/{row.branch}")
     is_from_other_rig = session.caller is not None and session.caller.rig != rig.name
-    if not commit or row.finished or is_from_other_rig:
+    if not commit or row.finished or row.race.is_on or is_from_other_rig:
         raise RigError(f"Row {row.id} has no commit that an override could be for. See: rig queue show {row.id}")
     return commit
 

@@ -23,7 +23,7 @@ from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.proofs import ProofView, proof_view, proof_views
 from supervisor.work import proofs
-from supervisor.work.row_access import owned_row
+from supervisor.work.row_access import is_hidden, owned_row, visible_row
 from supervisor.work.transitions import find
 
 
@@ -32,21 +32,24 @@ def list_proofs(session: Session, number: int | None, rig: str | None) -> list[P
     """List one row's proofs, which for a seat is by default its own row; or else those of every started row."""
     store = session.store
     if number is not None:
-        return proof_views(session, find(store, number))
+        return proof_views(session, visible_row(session, number))
     owned = store.rows.owned_by(session.actor) if session.caller else None
     if owned and (not rig or rig == owned.rig):
         return proof_views(session, owned)
     views = []
     for row in store.rows.claiming_scope(session.rig(rig).name):
-        views += proof_views(session, row)
+        if not is_hidden(session, row):
+            views += proof_views(session, row)
     return views
 
 
 def _row_and_commit(session: Session, number: int) -> tuple[Row, str]:
     """Return the row, and the commit that a proof would be about: its builder's own HEAD, or else the submitted one."""
-    row = find(session.store, number)
+    row = visible_row(session, number)
     if session.caller and session.caller.rig != row.rig:
         raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
+    if row.race.is_on:
+        raise RigError(f"Row {number} is racing, so it has no commit for a proof until an attempt has won.")
     if row.owner == session.actor and row.current_stage.kind != StageKind.REVIEW:
         tree = workspace.of(session.context.rig(row.rig), owned_row(session, "proof", number)[0])
         if tree.dirty():

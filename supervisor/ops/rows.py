@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from typing import cast
 
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
@@ -11,7 +12,7 @@ from supervisor.model.names import HUMAN
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import ROW_FIELDS, RowFields
-from supervisor.model.rows import ANY_OPEN, Row, RowState
+from supervisor.model.rows import ANY_OPEN, Row, RowChanges, RowState
 from supervisor.model.text import listed
 from supervisor.model.uploads import Uploads
 from supervisor.ops import OpenTo, operation
@@ -22,14 +23,16 @@ from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.paging import Page, page_of
 from supervisor.views.rows import CancelledRowView, RowDetailView, RowView, row_detail_view, row_view
-from supervisor.work import remarks
-from supervisor.work.row_access import changeable_row
+from supervisor.work import races, remarks
+from supervisor.work.row_access import changeable_row, visible_row
 from supervisor.work.row_edits import blank_row, with_fields
 from supervisor.work.transitions import draft_reason, find, move
 
 # The late imports keep what only an edit or a seat needs out of `rig queue create` and `rig queue list`.
 
 FIXED_ONCE_STARTED = [name for name, declared in ROW_FIELDS.items() if not declared.field.editable_once_started]
+TERMS = {"summary", "body", "contract", "scope", "verify"}  # What a row's owner is told of.
+NOT_FOR_ATTEMPTS = {"key", "after", "mission", "slice", "part", "new_conversation_per_seat"}
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -127,7 +130,7 @@ def _close_scope_asks(session: Session, row: Row) -> Row:
 @operation(open_to=OpenTo.SEATS)
 def edit(session: Session, number: int, fields: RowFields) -> RowView:
     """Change a row's fields, and act on what that changes for its state, its reviews and its owner."""
-    from supervisor.work import limits, rewording
+    from supervisor.work import limits
 
     store = session.store
     if session.caller and "priority" in fields:
@@ -136,6 +139,8 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
     with store.transaction():
         old = changeable_row(session, number)
         rig = session.context.rig(old.rig)
+        if old.attempt_of:
+            raise RigError(f"Row {number} is an attempt at row {old.attempt_of}. Edit that, and every attempt follows.")
         if old.finished or old.landing.sealed:
             state = "landing" if old.landing.sealed else old.state
             raise RigError(f"Row {number} is {state}. Make a new row: rig queue create --summary TEXT")
@@ -146,16 +151,27 @@ def edit(session: Session, number: int, fields: RowFields) -> RowView:
         if changes:
             _log_edit(session, old, row, changes.keys())
         row = _update_draft_state(session, rig, row)
-        if "scope" in changes:
-            row = _close_scope_asks(session, row)
-        if voiding.asked(row) != voiding.asked(old):
-            row = rewording.judge_again(store, rig, row, session.actor)
-        if changes.keys() & {"summary", "body", "contract", "scope", "verify"}:
+        if changes.keys() & TERMS:
             _keep_users_words(session, old, row)
-            if row.owner not in (None, HUMAN):
-                _tell_owner(session, rig, row)
+        row = _act_on_edit(session, rig, old, row, changes.keys())
+        shared = cast(RowChanges, {name: value for name, value in changes.items() if name not in NOT_FOR_ATTEMPTS})
+        for attempt in races.open_attempts(store, row):
+            _act_on_edit(session, rig, attempt, store.rows.update(attempt, **shared), shared.keys())
     session.wake_for(rig)
     return row_view(row, rig.state)
+
+
+def _act_on_edit(session: Session, rig: Rig, old: Row, row: Row, changed: Collection[str]) -> Row:
+    """See to what an edit means for a row's asks, its reviews and its owner."""
+    from supervisor.work import rewording
+
+    if "scope" in changed:
+        row = _close_scope_asks(session, row)
+    if voiding.asked(row) != voiding.asked(old):
+        row = rewording.judge_again(session.store, rig, row, session.actor)
+    if TERMS.intersection(changed) and row.owner not in (None, HUMAN):
+        _tell_owner(session, rig, row)
+    return row
 
 
 def _require_allowed_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
@@ -175,7 +191,7 @@ def _require_allowed_edit(session: Session, old: Row, new: Row, changed: Collect
 def _log_edit(session: Session, old: Row, new: Row, changed: Collection[str]) -> None:
     from supervisor.work import limits
 
-    names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changed)
+    names = sorted(name.replace("new_conversation_per_seat", "fresh") for name in changed if name != "race")
     raised = {"raised": True} if limits.is_raised(old.priority, new.priority) else {}
     session.store.log("row.edited", new, session.actor, fields=names, **raised)
 
@@ -195,7 +211,9 @@ def _update_draft_state(session: Session, rig: Rig, row: Row) -> Row:
 
 def _refuse_overlap(session: Session, old: Row, new: Row) -> None:
     for other in session.store.rows.claiming_scope(old.rig):
-        if other.id != old.id and scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
+        if other.id == old.id or other.attempt_of:
+            continue
+        if scope.overlap(new.scope, other.scope) and not scope.overlap(old.scope, other.scope):
             advice = f"Wait for that row, or narrow its scope with: rig queue edit {other.id} --scope PATH"
             raise RigError(f"That scope overlaps that of row {other.id} ({listed(other.scope)}). {advice}")
 
@@ -272,4 +290,4 @@ def list_rows(
 
 @operation(open_to=OpenTo.SEATS)
 def show(session: Session, number: int) -> RowDetailView:
-    return row_detail_view(session, find(session.store, number))
+    return row_detail_view(session, visible_row(session, number))

@@ -22,6 +22,7 @@ from supervisor.views.seats import (
     seat_view,
     seat_views,
 )
+from supervisor.work.row_access import refuse_look_at_entrant
 
 # The late imports keep git and Jinja out of `rig ps --nodes`.
 
@@ -150,6 +151,7 @@ def attach(session: Session, seat: str, rig: str | None, inside: str | None) -> 
 def capture(session: Session, seat: str, rig: str | None = None) -> ScreenView:
     """Return the text of a seat's pane."""
     target = session.seat(seat, rig)
+    refuse_look_at_entrant(session, target)
     if session.context.runs(target):
         screen = clean(session.context.tmux.history(_pane_of(session, target))).rstrip()
     else:
@@ -166,7 +168,9 @@ def transcript(
     from supervisor.cluster.screens import read
 
     pattern = matcher(grep)
-    lines = read(session.context, session.seat(seat, rig), None if grep else tail)
+    target = session.seat(seat, rig)
+    refuse_look_at_entrant(session, target)
+    lines = read(session.context, target, None if grep else tail)
     lines = [line for line in lines if pattern.search(line)]
     return lines if tail is None else lines[max(0, len(lines) - tail) :]
 

@@ -25,6 +25,7 @@ from supervisor.work.transitions import block_on_ask, find, move
 # The late imports keep git, Jinja and the gates out of `rig next`.
 
 VERDICTS = (f"rig approve {SUMMARY_OPTION}", f"rig reject --reason CODE {SUMMARY_OPTION}")
+PICK = f"rig approve --pick LABEL {SUMMARY_OPTION}"
 STOP_EARLY = f"rig done --outcome {'|'.join(exits.MEANINGS)} {SUMMARY_OPTION}"
 WAYS_TO_WAIT = ("rig ask [--lead] [--assume 'WHAT'] --text-file - <<'EOF'", "rig block --on ROW | --until TIME")
 WITHOUT_ROW = ("rig queue create --summary 'TITLE' --body-file - <<'EOF'", "rig queue list", "rig queue claim")
@@ -54,6 +55,8 @@ def _next_commands(seat: Seat, row: Row | None) -> list[str]:
         return [DONE_COMMAND, *WITHOUT_ROW] if can_submit else list(WITHOUT_ROW)
     if row.exit:
         return [*VERDICTS, *WAYS_TO_WAIT]
+    if row.race.is_on:
+        return [PICK, VERDICTS[1], STOP_EARLY, *WAYS_TO_WAIT]
     if row.current_stage.kind == StageKind.REVIEW:
         return [*VERDICTS, STOP_EARLY, *WAYS_TO_WAIT]
     return [DONE_COMMAND, STOP_EARLY, *WAYS_TO_WAIT]
@@ -113,14 +116,16 @@ def _wake_and_show(session: Session, row: Row) -> RowView:
 
 
 @operation(open_to=OpenTo.SEATS)
-def review(session: Session, number: int | None, summary: str, rejection: str | None = None) -> RowView:
-    """Approve a row, or reject it with a code."""
+def review(
+    session: Session, number: int | None, summary: str, rejection: str | None = None, pick: str | None = None
+) -> RowView:
+    """Approve a row, or reject it with a code. To approve a race is to `pick` one of its attempts."""
     from supervisor.landing.verdicts import give_verdict
 
     is_users_approval = not session.caller and not rejection
     if number is not None and is_users_approval and find(session.store, number).state == RowState.DONE:
         return _approve_replaced_tests(session, find(session.store, number), summary)
-    row = give_verdict(session, number, summary, rejection, ())
+    row = give_verdict(session, number, summary, rejection, (), pick)
     return row_view(row, session.context.rig(row.rig).state)
 
 

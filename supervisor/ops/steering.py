@@ -10,13 +10,14 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import one_line
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import dispatch, holds, staffing
+from supervisor.rules import dispatch, holds, races, staffing
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.rows import ClaimedRowView, ReleasedRowView, RowView, hold_view, row_view
 from supervisor.views.why import WhyView, why_view
 from supervisor.work import assign, budgets, holding, queue_state, wakeups
+from supervisor.work.races import whole
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import agent_named, refuse_last_reviewer
 from supervisor.work.transitions import draft_reason, find, move
@@ -38,11 +39,15 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
     waiting = planner.held_back(row)
     if waiting:
         return waiting.text
+    if races.is_due(row):
+        return "it is to be raced, and rig gives out its attempts"
+    if row.attempt_of and (seat or not named):
+        return f"it is an attempt at row {row.attempt_of}, and rig gives those out"
     other = dispatch.on_its_branch(row, session.actor, seats)
     if other:
         return f"{other.local_name} is on its branch"
     if seat is None:
-        if row.current_stage.kind == StageKind.REVIEW and HUMAN in row.authors:
+        if row.current_stage.kind == StageKind.REVIEW and HUMAN in (*row.authors, *row.race.seats):
             return "you are one of its authors"
         return None if named or not staffing.named_seat(row) else "it is for a seat"
     eligible, _ = staffing.eligible(row, seats, rig.rules, same_family=planner.queue.same_family)
@@ -168,6 +173,10 @@ def reassign(session: Session, number: int, to: str | None) -> RowView:
             raise RigError(
                 f"Row {number} is {row.state} at {row.stage}, and needs no seat. See: rig queue show {number}"
             )
+        if row.race.is_on and not races.is_picking(row):
+            raise RigError(f"Row {number} is racing, so move one of its attempts instead. See: rig queue show {number}")
+        if row.attempt_of and row.current_stage.kind == StageKind.REVIEW:
+            raise RigError(f"Row {number} has been submitted. To choose who picks, move row {row.attempt_of}.")
         seat = session.context.seat(agent_named(session, rig, to)) if to else None
         if seat:
             objection = staffing.objection(row, seat, store.seats.all(rig.name), rig.rules)
@@ -205,7 +214,8 @@ def hold(session: Session, number: int, reason: str) -> RowView:
     store = session.store
     reason = one_line(reason, "reason", holds.MAX_REASON)
     with store.transaction():
-        row = find(store, number)
+        row = whole(store, find(store, number))
+        number = row.id
         if session.caller and session.caller.rig != row.rig:
             raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
         if row.finished or row.landing.sealed:
@@ -226,6 +236,9 @@ def release(session: Session, number: int) -> ReleasedRowView:
     store = session.store
     with store.transaction():
         row = find(store, number)
+        raced = whole(store, row)
+        if raced.holds:
+            row = raced
         rig = session.context.rig(row.rig)
         lifted = holds.liftable(row, session.actor)
         if row.holds and not lifted:

@@ -9,7 +9,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.settings import StageKind
-from supervisor.rules import dispatch, staffing, standing_asks, waits
+from supervisor.rules import dispatch, races, staffing, standing_asks, waits
 from supervisor.rules.dispatch import QueueState
 
 TROUBLED = (SeatState.STUCK, SeatState.FAILED, SeatState.LIMITED, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
@@ -33,6 +33,7 @@ class Backlog:
         self.rig = rig
         self.queue = queue
         self.asks = asks
+        self.rows = {row.id: row for row in queue.rows}
         self.seats = {seat.name: seat for seat in queue.seats}
         planner = dispatch.Planner(queue)
         self.moves = planner.moves()
@@ -66,7 +67,7 @@ class Backlog:
         `held_up_elsewhere` is what `held_up` gives in the other rigs, whose troubles this rig's user may not have seen.
         """
         ask_of = {number: ask for ask in reversed(self.asks) for number in self.stopped_by[ask.id]}
-        stuck = []
+        stuck: dict[int, Stuck] = {}
         for row in self.queue.rows:
             ask = ask_of.get(row.id)
             reason = self._why_stuck(row)
@@ -76,8 +77,11 @@ class Backlog:
                 reason = f"{self.queue.elsewhere[row.id].reason}. {held_up_elsewhere[row.id]}"
             if reason:
                 own_ask = ask if ask and self._is_about(ask, row) else None
-                stuck.append(Stuck(row, reason, own_ask, len(self._with_waiters([row.id])) - 1))
-        return sorted(stuck, key=lambda entry: (-entry.behind, -entry.row.priority.rank, entry.row.id))
+                whole = self.rows.get(races.root_of(row), row)
+                if row.attempt_of:
+                    reason = f"has an attempt, row {row.id}, that {reason}"
+                stuck.setdefault(whole.id, Stuck(whole, reason, own_ask, len(self._with_waiters([whole.id])) - 1))
+        return sorted(stuck.values(), key=lambda entry: (-entry.behind, -entry.row.priority.rank, entry.row.id))
 
     def _is_about(self, ask: Ask, row: Row) -> bool:
         """Say whether an ask is about this row, and not about the whole team or a seat that it would need."""
@@ -91,7 +95,7 @@ class Backlog:
                 if waiter not in found:
                     found.add(waiter)
                     unvisited.append(waiter)
-        return found
+        return {races.root_of(self.rows[number]) if number in self.rows else number for number in found}
 
     def _why_stuck(self, row: Row) -> str:
         if row.hold:
@@ -168,6 +172,8 @@ class Backlog:
     def _needs_one_of(self, row: Row, names: Collection[str]) -> bool:
         """Say whether a row is ready for a seat, and only one of these could take it."""
         if not names or row.id not in self.decisions or self.awaited[row.id]:
+            return False
+        if row.attempt_of and row.current_stage.kind == StageKind.REVIEW:  # No seat takes it there.
             return False
         queue = self.queue
         eligible, _ = staffing.eligible(row, queue.seats, queue.rules, same_family=queue.same_family)

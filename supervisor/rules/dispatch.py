@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor.model.accounts import Closure
+from supervisor.model.races import Entrant
 from supervisor.model.rows import Priority, Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import availability, pacing, staffing, steps, submitted, takeovers
+from supervisor.rules import availability, pacing, races, staffing, steps, submitted, takeovers
 from supervisor.rules.missions import Wait
 from supervisor.rules.staffing import away
 from supervisor.rules.waits import Waits
@@ -50,6 +51,7 @@ class Decision(NamedTuple):
     others: tuple[Seat, ...] = ()  # Seats that would have done as well.
     unsent_text_in: tuple[str, ...] = ()  # Seats that could take the row, but for the text in their input box.
     remedy: str = ""  # A command that ends the wait, less the row's number. Rows can then share a reason.
+    starts_race: bool = False  # No seat takes the row itself. Its attempts are to be given out.
 
     @property
     def text(self) -> str:
@@ -68,7 +70,11 @@ def in_turn(queue: QueueState) -> list[Row]:
     Within a priority, what was started is finished first.
     """
     queued = [row for row in queue.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
-    return sorted(queued, key=lambda row: (-row.priority.rank, row.branch is None, row.id))
+    return sorted(queued, key=lambda row: (-row.priority.rank, not _is_started(row), races.root_of(row), row.id))
+
+
+def _is_started(row: Row) -> bool:
+    return bool(row.branch or row.attempt_of)
 
 
 class Planner:
@@ -78,10 +84,18 @@ class Planner:
         self.queue = queue
         self.waits = Waits(queue.rows)
         self.taken = {row.owner: f"holds row {row.id}" for row in queue.rows if row.owner}
-        self.active = Counter(row.stage for row in queue.rows if row.state == RowState.ACTIVE)
+        # A race has as much in progress as it has attempts being built, but only one row of it goes on.
+        active = [row for row in queue.rows if row.state == RowState.ACTIVE]
+        self.active = Counter(row.stage for row in active if row.owner or not row.race.is_on)
         self.arrived = Counter(
-            row.stage for row in queue.rows if row.state in (RowState.QUEUED, RowState.ACTIVE) and not row.hold
+            row.stage
+            for row in queue.rows
+            if row.state in (RowState.QUEUED, RowState.ACTIVE) and not (row.hold or row.attempt_of)
         )
+        self.entrants = {row.id: set(row.race.entrants) for row in queue.rows if row.race.is_on}
+        for row in active:
+            if row.attempt_of:
+                self._enter(row, [seat for seat in queue.seats if seat.name == row.owner])
         self.in_role = Counter(seat.role for seat in queue.seats)
         blocked = [row for row in queue.rows if row.blocked.on_row]
         self.needed = {number for row in blocked for number in self.waits.awaited(row, scopes=False)}
@@ -96,12 +110,13 @@ class Planner:
         first = self._overdue(rows)
         decisions = []
         for row in (*first.values(), *(row for row in rows if row.id not in first)):
-            decision = self.held_back(row) or self.choose(row)
+            decision = self.held_back(row) or (self._race(row) if races.is_due(row) else self.choose(row))
             decisions.append(decision)
             if decision.seat:
                 self.taken[decision.seat.name] = f"is taking row {row.id}"
                 self.active[row.stage] += 1
                 self.waits.take(row)
+                self._enter(row, [decision.seat])
                 self.moving.append(row.with_changes(owner=decision.seat.name))
             else:
                 self._keep_seat_for_moved(row)
@@ -162,10 +177,29 @@ class Planner:
         is_about_to_work = owner.name in self.queue.engaged and not owner.has_unsent_text
         return owner.state in AT_WORK or (owner.state in RESTING and is_about_to_work)
 
+    def _enter(self, row: Row, seats: Sequence[Seat]) -> None:
+        """Note the seats that are being given an attempt, of which the store does not know yet."""
+        if row.attempt_of in self.entrants:
+            self.entrants[row.attempt_of].update(Entrant(seat.name, steps.for_row(row, seat).family) for seat in seats)
+
+    def _entrants_beside(self, row: Row) -> set[Entrant]:
+        return self.entrants.get(row.attempt_of or 0, set())
+
+    def _race(self, row: Row) -> Decision:
+        """Start a row's race as soon as there is a seat for one attempt."""
+        if row.race.is_on:
+            return Decision(row, reason="its race is about to go on", starts_race=True)
+        other = on_its_branch(row, "", self.queue.seats)
+        if other:  # Only then is it settled what the attempts set out from.
+            return Decision(row, reason=f"its race needs {other.local_name} to leave the row's branch")
+        decision = self.choose(races.unstarted(row))._replace(row=row)
+        return decision._replace(reason="its race is about to start", starts_race=True) if decision.seat else decision
+
     def awaited(self, row: Row) -> list[int]:
-        """List the open rows, of any rig, that a row was told to wait for."""
+        """List the open rows, of any rig, that a row was told to wait for, and its attempts while they are built."""
         wait = self.queue.elsewhere.get(row.id)
-        return [*self.waits.named(row), *(wait.rows if wait else ())]
+        attempts = self.waits.attempts_at(row) if row.race.is_on and not races.is_picking(row) else []
+        return [*self.waits.named(row), *(wait.rows if wait else ()), *(attempt.id for attempt in attempts)]
 
     def _overdue(self, rows: Sequence[Row]) -> dict[int, Row]:
         """Return one row to put first for each lane that has been passed over for `age_after`.
@@ -184,7 +218,7 @@ class Planner:
         """Return what keeps a row from every seat alike, if anything does."""
         if row.hold:
             return Decision(row, reason=f"is on hold: {row.hold}. To go on: rig queue release {row.id}")
-        wait = self._held_by_order(row)
+        wait = self._held_by_race(row) or self._held_by_order(row)
         if wait:
             return wait
         if row.children:
@@ -201,6 +235,17 @@ class Planner:
                 row, reason=f"its scope overlaps that of row {listed(overlapping)}", waits_for=tuple(overlapping)
             )
         return self._held_by_limit(row)
+
+    def _held_by_race(self, row: Row) -> Decision | None:
+        """Return the wait of an attempt that has been built, or whose race stands still."""
+        if not row.attempt_of:
+            return None
+        if races.is_ready(row, self.queue.rules):
+            return Decision(row, reason=f"is ready, and waits for the race of row {row.attempt_of} to be decided")
+        raced = self.waits.rows.get(row.attempt_of)
+        if not raced or raced.state != RowState.ACTIVE or raced.hold:
+            return Decision(row, reason=f"waits for row {row.attempt_of} to go on")
+        return None
 
     def _held_by_order(self, row: Row) -> Decision | None:
         """Return the wait of a row that comes after others."""
@@ -231,7 +276,7 @@ class Planner:
         if limit and self.active[row.stage] >= limit:
             return Decision(row, reason=f"{row.stage} is at its limit of {limit} in progress")
         # A row that a blocked one waits for is let through, or the limit could close a circle.
-        if row.branch or row.id in self.needed:
+        if _is_started(row) or row.id in self.needed:
             return None
         for stage in row.stages[1:]:
             limit = self.limit(stage)
@@ -246,7 +291,8 @@ class Planner:
 
     def choose(self, row: Row) -> Decision:
         """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
-        is_interchangeable = not (row.branch or row.routing.assignee or (self.queue.room and self._is_pressing(row)))
+        is_pressing = self.queue.room and self._is_pressing(row)
+        is_interchangeable = not (_is_started(row) or row.routing.assignee or is_pressing)
         line = self.waiting_lines.setdefault(
             (row.current_stage.role, row.destination, row.model) if is_interchangeable else row.id, []
         )
@@ -273,6 +319,13 @@ class Planner:
         if allowed != seats:
             seats = allowed
             only_other_family = True
+        wanted = "a seat"
+        if row.attempt_of:
+            seats = races.sparing_a_picker(row, self._entrants_beside(row), seats, queue.seats)
+            unlike = self._of_new_families(row, seats)
+            if unlike and len(unlike) < len(seats):
+                seats = unlike
+                wanted = "a seat of another family"
         reasons = []
         for seat in sorted(seats, key=lambda seat: self._preference(seat, row)):
             why = self.unavailable(seat, row)
@@ -283,7 +336,15 @@ class Planner:
                 )
                 return Decision(row, seat, f"going to {seat.local_name}", others=others)
             reasons.append(f"{seat.local_name} {why}")
-        return self._wait_for(seats, row, f"waits for a seat: {listed(sorted(reasons), 4)}", only_other_family)
+        return self._wait_for(seats, row, f"waits for {wanted}: {listed(sorted(reasons), 4)}", only_other_family)
+
+    def _of_new_families(self, attempt: Row, seats: Sequence[Seat]) -> list[Seat]:
+        """List the seats whose families have yet to enter a race. An attempt waits for them, but not for long."""
+        if attempt.branch or self.queue.now - attempt.moved_at >= self.queue.rules.stuck_after:
+            return []
+        families = {entrant.family for entrant in self._entrants_beside(attempt)}
+        present = [seat for seat in seats if not away(seat) and seat.name not in self.queue.closed]
+        return [seat for seat in present if families and steps.for_row(attempt, seat).family not in families]
 
     def may_take_over(self, row: Row, seats: list[Seat]) -> list[Seat]:
         """Keep the seats that may go on with a limited author's work, and leave it an independent review."""
@@ -343,7 +404,7 @@ class Planner:
         return None
 
     def _preference(self, seat: Seat, row: Row) -> tuple[object, ...]:
-        return _preference(seat, row, self.queue.room.get(seat.name, 100))
+        return _preference(seat, row, self.queue.room.get(seat.name, 100), self._entrants_beside(row))
 
 
 def plan(queue: QueueState) -> list[Decision]:
@@ -358,7 +419,7 @@ def on_its_branch(row: Row, taker: str, seats: Sequence[Seat]) -> Seat | None:
     return next((seat for seat in seats if seat.checkout == row.id and not seat.detached and seat.name != taker), None)
 
 
-def _preference(seat: Seat, row: Row, room: float) -> tuple[object, ...]:
+def _preference(seat: Seat, row: Row, room: float, entrants: set[Entrant]) -> tuple[object, ...]:
     """Return the key by which seats are sorted for a row, the best first.
 
     Context counts in quarters, so that seats that are much alike still take turns.
@@ -367,6 +428,8 @@ def _preference(seat: Seat, row: Row, room: float) -> tuple[object, ...]:
     return (
         bool(seat.limit.kind),
         seat.name != row.routing.stage_owners.get(row.stage),  # It has the conversation.
+        any(entrant.family == steps.for_row(row, seat).family for entrant in entrants),
+        any(entrant.seat == seat.name for entrant in entrants),
         seat.checkout != row.id,
         pacing.tightness(room),
         seat.has_unsubmitted_work,

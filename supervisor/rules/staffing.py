@@ -6,7 +6,7 @@ from supervisor.model.names import SHEPHERD, WITNESS
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, StageKind
-from supervisor.rules import escalation, steps
+from supervisor.rules import escalation, races, steps
 
 FAMILY_WAIVER = "family"
 AWAY = (SeatState.STOPPED, SeatState.FAILED, SeatState.LIMITED)
@@ -65,6 +65,8 @@ def eligible(
 
 def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family: bool) -> tuple[list[Seat], bool]:
     in_role = [seat for seat in agents if seat.role == row.current_stage.role]
+    if races.is_picking(row):
+        return _pickers(row, [seat for seat in in_role if not objection(row, seat, agents, rules)], rules), False
     if row.current_stage.kind == StageKind.REVIEW:
         others = [seat for seat in in_role if seat.name not in row.authors]
         independent = [seat for seat in others if not objection(row, seat, agents, rules)]
@@ -73,6 +75,18 @@ def _qualified(row: Row, agents: Sequence[Seat], rules: RigSettings, same_family
             return others, False
         return independent, narrowed
     return _able_to_work_on(row, in_role, agents), False
+
+
+def _pickers(row: Row, seats: list[Seat], rules: RigSettings) -> list[Seat]:
+    """Keep the seats of a family that has no attempt to be judged, if any is there.
+
+    Another seat may pick, but a winner of its own family then has a review by another.
+    """
+    raced = {finalist.family for finalist in row.race.finalists}
+    if races.raced_stage(row).name in row.routing.stage_owners:  # Every attempt builds on that work.
+        raced.update([row.routing.author_family, *row.routing.earlier_families])
+    unlike = [seat for seat in seats if steps.for_row(row, seat).family not in raced]
+    return seats if rules.independence != "family" or all(map(away, unlike)) else unlike
 
 
 def _able_to_work_on(row: Row, in_role: list[Seat], agents: Sequence[Seat]) -> list[Seat]:
@@ -107,6 +121,8 @@ def objection(row: Row, seat: Seat, seats: Sequence[Seat], rules: RigSettings) -
         return None
     if seat.name in row.authors:
         return "is one of its authors"
+    if races.is_picking(row):
+        return "built one of its attempts" if seat.name in row.race.seats else None
     family = steps.for_row(row, seat).family
     if family in barred_families(row, row.current_stage.role, seats, rules):
         return f"is of its author's family, {family}"

@@ -34,6 +34,8 @@ def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: 
     def moves(row: Row) -> bool:
         if row.id in asked_rows or row.holds or row.owner == HUMAN:
             return False
+        if row.race.is_on and row.state == RowState.ACTIVE and not row.owner:
+            return row.race.stalled_at is not None  # Otherwise it waits for its attempts.
         if row.state == RowState.BLOCKED:
             return row.blocked.until is not None
         if row.owner:

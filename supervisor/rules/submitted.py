@@ -28,6 +28,8 @@ def is_due(row: Row, rules: RigSettings) -> bool:
     """Say whether it waits for a review that must wait for the check."""
     if row.state != RowState.QUEUED or row.current_stage.kind != StageKind.REVIEW or not row.lands:
         return False
+    if row.race.is_on:  # Its attempts were, and it has no commit of its own yet.
+        return False
     if row.exit:  # Nothing is to land, but it is not done unless its commands pass on the trunk.
         return bool(row.verify) and row.landing.examined != mark(row)
     is_built = not any(stage.kind == StageKind.BUILD for stage in row.stages[row.stages.index(row.current_stage) :])

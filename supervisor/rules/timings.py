@@ -54,7 +54,8 @@ def paces(events: Iterable[Event], now: float) -> dict[str, Pace]:
     """Return each stage's pace, over the rows whose time there is over and is all in these events. Rework counts."""
     by_row: dict[int | None, list[Event]] = defaultdict(list)
     for event in events:
-        by_row[event.row_id].append(event)
+        if not event.type.startswith("row.attempt_"):  # A race counts once, as its row.
+            by_row[event.row_id].append(event)
     visits_by_stage: dict[str, list[list[Leg]]] = defaultdict(list)
     for own in by_row.values():
         for stage, visit in _complete_visits(own, now).items():

@@ -1,7 +1,7 @@
 """The one graph of which row waits for which: by order, by being blocked on it, or for its scope.
 
 Each time a row is given to a seat it takes a higher lock than any before. Of rows whose scopes overlap, the one with
-the highest holds the scope, so one that has lent it must wait to get it back.
+the highest holds the scope, so one that has lent it must wait to get it back. The attempts of a race share their row's.
 """
 
 import graphlib
@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from supervisor.model.rows import Row, RowState
-from supervisor.rules import scope
+from supervisor.rules import races, scope
 
 
 class Waits:
@@ -31,8 +31,20 @@ class Waits:
         return [
             other
             for other in self.locked.values()
-            if other.routing.scope_claim > row.routing.scope_claim and scope.overlap(row.scope, other.scope)
+            if other.routing.scope_claim > self._claim_of(row)
+            and races.root_of(other) != races.root_of(row)
+            and scope.overlap(row.scope, other.scope)
         ]
+
+    def _claim_of(self, row: Row) -> int:
+        """Return a row's claim. A row that races and its attempts all have the highest of theirs."""
+        raced = self.rows.get(row.attempt_of) if row.attempt_of else row
+        if not raced or not raced.race.is_on:
+            return row.routing.scope_claim
+        return max(one.routing.scope_claim for one in (raced, *self.attempts_at(raced)))
+
+    def attempts_at(self, row: Row) -> list[Row]:
+        return [self.rows[number] for number in row.race.rows if number in self.rows]
 
     def awaited(self, row: Row, *, scopes: bool = True) -> set[int]:
         """Return every row that this one waits for, however indirectly."""
@@ -58,6 +70,15 @@ class Waits:
 
     def _lends(self, holder: Row, row: Row) -> bool:
         """Say whether a row lends its scope to another, because it waits for the user or for that very row."""
+        raced = self.rows.get(races.root_of(holder))
+        if raced and raced.race.is_on and raced.state != RowState.ACTIVE:
+            return self._lends_its_own(raced, row)
+        if raced and raced.race.is_on:
+            attempts = self.attempts_at(raced)
+            return bool(attempts) and all(self._lends_its_own(attempt, row) for attempt in attempts)
+        return self._lends_its_own(holder, row)
+
+    def _lends_its_own(self, holder: Row, row: Row) -> bool:
         if holder.state == RowState.ACTIVE:
             return False
         if self._needs_answer(holder):
@@ -68,7 +89,7 @@ class Waits:
 
     def scope_holders(self, row: Row) -> list[int]:
         """List the rows that keep this one waiting for its scope."""
-        return [other.id for other in self.rivals(row) if not self._lends(other, row)]
+        return list(dict.fromkeys(races.root_of(other) for other in self.rivals(row) if not self._lends(other, row)))
 
     def take(self, row: Row) -> None:
         """Give a row that is about to start the highest claim on its scope."""

@@ -2,6 +2,7 @@
 
 A row's body can direct it with fenced shell scripts named `scripted-` and `tests`, `build`, `rework` or `review`.
 A review script that fails is a rejection. Without them it commits a placeholder file, and approves.
+In a race it picks the first attempt that passes that script.
 It accepts a change to the tests only in the `ACCEPT:` and `QUOTE:` lines that a review script prints.
 """
 
@@ -74,14 +75,31 @@ def _build(row: dict[str, Any]) -> str:
 
 
 def _review(row: dict[str, Any]) -> str:
+    return _give_verdict(row, *_read_head(row))
+
+
+def _pick(row: dict[str, Any]) -> str:
+    output = ""
+    for attempt in json.loads(_run("rig", "diff", str(row["id"]), "--json")[1]):
+        _run_and_show("git", "checkout", "--quiet", "--detach", attempt["after"])
+        passed, output = _read_head(row)
+        if passed:
+            return _give_verdict(row, True, output, "--pick", attempt["attempt"])
+    return _give_verdict(row, False, output)
+
+
+def _read_head(row: dict[str, Any]) -> tuple[bool, str]:
     _run_and_show("git", "--no-pager", "diff", "--stat", f"{row['base']}...HEAD")
     steps = _script(row, "review")
-    passed, output = _run_and_show("sh", "-ec", steps) if steps else (True, "")
+    return _run_and_show("sh", "-ec", steps) if steps else (True, "")
+
+
+def _give_verdict(row: dict[str, Any], passed: bool, output: str, *options: str) -> str:
     if passed:
-        did = "the review script passed" if steps else "approved without reading"
+        did = "the review script passed" if _script(row, "review") else "approved without reading"
         answers = [f"{number}. Scripted: not looked at." for number, _ in enumerate(row["criteria"], 1)]
         summary = "\n".join([f"Scripted: {did}.", *answers, *ACCEPTANCE.findall(output)])
-        return _run_and_show("rig", "approve", "--summary", summary)[1]
+        return _run_and_show("rig", "approve", *options, "--summary", summary)[1]
     finding = output.split("\n")[-1] or "the review script failed"
     return _run_and_show("rig", "reject", "--reason", "defect", "--summary", f"Scripted: {finding}")[1]
 
@@ -115,6 +133,8 @@ def _respond(prompt: str) -> str:
         _run_and_show("sh", "-ec", _script(row, "build") or "true")
         outcome = [f"--outcome={name}" for name in row["outcomes"]][:1]
         return _run_and_show("rig", "done", "--summary", "Scripted: no real work was done.", *outcome)[1]
+    if any("--pick" in command for command in json.loads(output)["commands"]):
+        return _pick(row)
     return _review(row) if row["stage_kind"] == "review" else _build(row)
 
 

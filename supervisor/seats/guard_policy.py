@@ -82,6 +82,7 @@ def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
         "secrets": [name for name in secrets.read(home.secrets) if name in seat.spec.secrets],
         "variables": {name: env[name] for name in VARIABLES if name in env},
         "on_forge": rig.rules.via.is_forge,
+        "finalists": [finalist.head for finalist in row.race.finalists] if row and row.race.is_on else [],
     }
 
 

@@ -44,7 +44,8 @@ def _record_spending(store: Store, seat: Seat, launch: Launch, spent: Usage) -> 
     assignment = store.assignments.latest(seat.name)
     row_id = None
     if assignment and (assignment.ended_at is None or assignment.ended_at >= launch.prompt_at):
-        row_id = assignment.row_id
+        row = store.rows.get(assignment.row_id)
+        row_id = row.attempt_of if row and row.attempt_of else assignment.row_id  # One budget covers a race.
     store.usage.add(spent._replace(row_id=row_id, runtime=seat.runtime, model=seat.spec.model or ""))
 
 

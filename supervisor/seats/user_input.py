@@ -27,5 +27,6 @@ def record(store: Store, seat: Seat, prompt: str, at: float) -> None:
     store.log("message.overheard", message, HUMAN, message=message.id)
     if row:
         source = f"message {message.id}"
-        store.remarks.add(Remark(RemarkKind.FOLLOW_UP, HUMAN, text, at, seat.name, source=source, row_id=row.id))
+        remark = Remark(RemarkKind.FOLLOW_UP, HUMAN, text, at, seat.name, source=source, row_id=row.id)
+        store.remarks.add(remark._replace(row_id=row.attempt_of, to="") if row.attempt_of else remark)
         store.log("row.remarked", row, HUMAN, kind=RemarkKind.FOLLOW_UP, text=text[:200])

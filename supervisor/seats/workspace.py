@@ -96,7 +96,7 @@ def ensure(context: Context, rig: Rig, seat: Seat) -> Worktree:
 
 def _create(rig: Rig, seat: Seat, tree: Worktree, row: Row | None) -> None:
     """Make a worktree. One that has vanished comes back where the seat was working."""
-    if row and row.exit:
+    if row and (row.exit or row.race.is_on):
         tree.create(trunk_tip(rig))
     elif row and row.head and row.current_stage.kind == StageKind.REVIEW:
         tree.create(row.head)
@@ -131,8 +131,8 @@ def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | No
     with store.transaction():
         for ref in kept:
             store.log("work.salvaged", seat, ref=ref, reason=why)
-        row = store.rows.on_branch(rig.name, leaving) if had_files and kept else None
-        if row and row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND):
+        row = store.rows.worked_on_branch(rig.name, leaving) if had_files and kept else None
+        if row and (row.attempt_of or row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)):
             store.rows.update(row, salvage_ref=kept.pop(0))
         news.about_salvage(store, rig, seat, kept)
     return kept

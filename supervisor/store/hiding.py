@@ -20,7 +20,7 @@ NAMES = frozenset(
         *("offered", "vouched", "saved", "seen", "reminded_of", "excused", "files", "lock", "digest", "cause"),
         *("flow", "stage", "outcome", "exit", "waived", "gate", "priority", "notice", "channel", "purpose", "phase"),
         *("delegated", "state", "wanted", "hook", "ending", "relaunch", "reminder", "fault", "fingerprint", "taps"),
-        "earlier_families",
+        *("earlier_families", "began_on"),
     }
 )
 # A seat or a check is run from these, so their credentials are only sealed.

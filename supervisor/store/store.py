@@ -181,6 +181,12 @@ class Store:
                 [host, host, json.dumps({host: repo}), name],
             )
 
+    def move_history(self, attempt: Row, row: Row) -> None:
+        """Make who worked on an attempt, and what they did and assumed, the history of the row that it has won."""
+        with self.transaction():
+            for table in (self.assignments, self.actions, self.remarks):
+                self.database.query(f"UPDATE {table.name} SET row_id = ? WHERE row_id = ?", [row.id, attempt.id])
+
     def log(
         self, type: str, about: "Rig | Seat | Row | Message | Ask | Schedule", actor: str = SUPERVISOR, **data: Any
     ) -> None:

@@ -150,13 +150,17 @@ def glance(session: Session, rig: str | None = None) -> GlanceView:
     seats: list[SeatAtWorkView] = []
     for seat in seat_views(session, listed_seats(session, rig)):
         row = owned.get(seat["name"])
-        seats.append({**seat, "summary": row.summary if row else None, "stage": row.stage if row else None})
+        seats.append({**seat, "summary": _work_of(row) if row else None, "stage": row.stage if row else None})
     return {
         "watched": any(map(session.watching(), [session.context.host, *store.hosts.cluster().hosts])),
         "rigs": [_today(session, team, view) for team, view in zip(rigs, rig_views(session, rigs), strict=True)],
         "seats": seats,
         "asks": [ask_view(ask) for ask in store.asks.open(rig or None)],
     }
+
+
+def _work_of(row: Row) -> str:
+    return f"Attempt at row {row.attempt_of}: {row.summary}" if row.attempt_of else row.summary
 
 
 def _today(session: Session, rig: Rig, view: RigView) -> RigTodayView:
@@ -309,7 +313,7 @@ def _open_rows(session: Session, rig: Rig) -> list[Row]:
     store = session.store
     rows = [*store.rows.claiming_scope(rig.name), *store.rows.pressing(rig.name, MOST_ROWS)]
     rows += store.rows.page(rig.name, None, None, False, MOST_ROWS)
-    return list({row.id: row for row in rows}.values())
+    return list({row.id: row for row in rows if not row.attempt_of}.values())
 
 
 def _in_order(flows: Iterable[list[str]]) -> list[str]:

@@ -25,6 +25,7 @@ class RowDiffView(TypedDict):
     """All of one row's change."""
 
     row: int
+    attempt: str | None  # In a race: the label by which a reviewer may pick it.
     summary: str
     state: Annotated[str, Choices(RowState)]
     landed: bool

@@ -89,6 +89,8 @@ def _beginning(row: Row, events: Sequence[Event]) -> Entry:
         title = f"imported it, already {row.state}"
     elif any(event.type == "row.imported" for event in events):
         title = "imported it"
+    elif row.attempt_of:
+        return Entry(row.created_at, EntryKind.REQUEST, SUPERVISOR, f"made it, as an attempt at row {row.attempt_of}")
     elif row.follows_up:
         title = f"filed it, to follow up row {row.follows_up}"
     return Entry(row.created_at, EntryKind.REQUEST, row.created_by, title)
@@ -207,6 +209,10 @@ def _title_of(row: Row, proof: Proof) -> str:
 
 def _end(row: Row, events: Sequence[Event]) -> Iterator[Entry]:
     if not row.finished or row.imported_finished:
+        return
+    if row.attempt_of:
+        tone = Tone.GOOD if row.state == RowState.DONE else Tone.PLAIN
+        yield Entry(row.moved_at, EntryKind.END, SUPERVISOR, "ended the attempt", row.reason, tone)
         return
     by = next((event.actor for event in reversed(events) if event.type == f"row.{row.state}"), SUPERVISOR)
     if row.state == RowState.CANCELLED:

@@ -14,6 +14,7 @@ from supervisor.rules import contract, criteria
 from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.choices import Choices
+from supervisor.views.races import AttemptView, attempt_views
 
 
 class HoldView(TypedDict):
@@ -46,6 +47,7 @@ class RowView(ShownFields):
     merged: str | None  # The commit as which it landed. None until it has.
     ending: Annotated[str, Choices(Ending)] | None
     children: list[int]
+    attempt_of: int | None  # The row in whose race it is an attempt.
     follows_up: int | None
     plan_file: str | None  # The file that it was imported from.
     plan_tasks: list[str]  # The ids of its tasks there.
@@ -104,6 +106,7 @@ class RowDetailView(RowView):
 
     history: list[PastStageView]
     remarks: list[RemarkView]
+    race: list[AttemptView]  # A seat that could build or judge them is not shown them until the race is decided.
     open_revert: int | None  # The row that is to revert it, and has yet to land.
 
 
@@ -152,6 +155,7 @@ def shown_fields(row: Row) -> ShownFields:
         "fresh": row.routing.new_conversation_per_seat,
         "model": row.model,
         "effort": row.effort,
+        "attempts": row.attempts,
         "verify": list(row.verify),
     }
 
@@ -181,6 +185,7 @@ def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
         "merged": row.landed_as,
         "ending": row.ending,
         "children": list(row.children),
+        "attempt_of": row.attempt_of,
         "follows_up": row.follows_up,
         "plan_file": row.plan_entry.file or None,
         "plan_tasks": row.plan_entry.task_ids,
@@ -222,6 +227,7 @@ def row_detail_view(session: Session, row: Row) -> RowDetailView:
         **row_view(row, session.context.rig(row.rig).state),
         "history": [_past_stage_view(past) for past in session.store.assignments.of(row.id)],
         "remarks": [remark_view(session, row, remark) for remark in session.store.remarks.of(row.id)],
+        "race": attempt_views(session, row),
         "open_revert": open_revert.id if open_revert else None,
     }
 

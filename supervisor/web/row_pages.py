@@ -49,6 +49,7 @@ def row(session: Session, page_frame: Frame, number: int, rig: str | None) -> Te
         "sectioned": bool(contract.sections(record.body)),
         "version": int(time.time() // DIFF_CACHE_SECONDS) if is_changing else f"{record.head}-{record.state}",
         "takes_comments": record.state != RowState.CANCELLED and (record.finished or not record.children),
+        "is_racing": record.race.is_on and not record.finished,
     }
     if record.finished:
         return {**values, "gates": [], "asks": []}
@@ -70,7 +71,7 @@ def _steering(session: Session, page_frame: Frame, record: Row, shown: RowView) 
         "gates": _gates(session, record),
         "cancel_effects": bulk.preview_cancel(session, {"numbers": [record.id]}, None)["effects"],
         "can_release": bool(record.holds or is_parked or record.state == RowState.DRAFT),
-        "can_move": record.current_stage.kind != StageKind.LAND and not record.children,
+        "can_move": record.current_stage.kind != StageKind.LAND and not record.children and not _is_in_no_seat(record),
         "agents": agents,
         "lost": cancelled,
         "still_after": [other for other in record.after if other not in cancelled],
@@ -78,8 +79,14 @@ def _steering(session: Session, page_frame: Frame, record: Row, shown: RowView) 
     }
 
 
+def _is_in_no_seat(record: Row) -> bool:
+    """Say whether it is a race whose attempts are being built, or an attempt that has been."""
+    is_at_review = record.current_stage.kind == StageKind.REVIEW
+    return is_at_review if record.attempt_of else record.race.is_on and not is_at_review
+
+
 def _gates(session: Session, record: Row) -> list[GateView]:
-    if record.head:
+    if record.head and not record.race.is_on:
         with suppress(RigError, OSError):  # It lands nothing, or its repository is gone, as its diff will say.
             return [gate for gate in gates.show(session, record.id) if gate["verdict"] != "not_applicable"]
     return []

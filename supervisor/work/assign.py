@@ -21,6 +21,7 @@ from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import contract, dispatch, scope, steps
+from supervisor.rules.races import is_picking
 from supervisor.rules.staffing import FAMILY_WAIVER, barred_families
 from supervisor.rules.transitions import Move
 from supervisor.rules.waits import Waits
@@ -28,7 +29,7 @@ from supervisor.seats import conversations, guard_policy, leftovers, recording, 
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.store.tables.rows import DECIDING
-from supervisor.work import conflicts, earlier_work, locked_files, mission_plans, row_history, takeover
+from supervisor.work import conflicts, earlier_work, locked_files, mission_plans, races, row_history, takeover
 from supervisor.work.rereview import since_last_verdict
 from supervisor.work.transitions import find, move
 
@@ -171,7 +172,10 @@ def is_still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
     row = find(store, planned.id)
     if row.state != RowState.QUEUED or row.changes_to(planned).keys() & {*DECIDING, "offered_to"}:
         return False
-    if _is_scope_taken(store, row):
+    if row.attempts != planned.attempts or _is_scope_taken(store, row):
+        return False
+    raced = races.whole(store, row)
+    if row.attempt_of and (raced.state != RowState.ACTIVE or raced.hold):
         return False
     if seat.name == HUMAN:
         return True
@@ -214,14 +218,16 @@ def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Ro
     # A diff from a trunk that has been rewritten would show what landed earlier as the row's own.
     is_trunk_rewritten = screened.built_on and not tree.is_ancestor(screened.built_on, base)
     merges = [proof for proof in proofs if proof.kind == ProofKind.MERGE and proof.commit == row.head]
+    whole = races.whole(store, row)
+    before_race = store.assignments.of(whole.id) if row.attempt_of else []
     values: dict[str, Any] = {
-        "mission": mission_plans.for_brief(store, rig, row),
-        "earlier": earlier_work.for_brief(context, row),
-        "plan_file": mission_plans.of_its_file(store, row),
+        "mission": mission_plans.for_brief(store, rig, whole),
+        "earlier": earlier_work.for_brief(context, whole),
+        "plan_file": mission_plans.of_its_file(store, whole),
         "takeover": takeover.last_steps(context, seat, row, assignments),
         "resumed": any(past.stage == row.stage and past.ended_at for past in assignments),
         "conflict": bool(merges and not merges[-1].passed and not merges[-1].code),  # It made no commit.
-        "hand_off": _last_hand_off(row, assignments),
+        "hand_off": _last_hand_off(row, [*before_race, *assignments]),
         "changed": listed(changed, 200),
         "built_on": screened.built_on[:12] if is_trunk_rewritten else None,
         "passing": listed(screened.passing, 50),
@@ -258,6 +264,10 @@ def _render_brief(context: Context, rig: Rig, seat: Seat, row: Row, values: dict
     of_row: dict[str, Any] = {"row": row, "stage": row.current_stage, "contract": filled_in, "notes": required}
     of_row["onto"] = rig.rules.onto(row.base)
     of_row |= row_history.of(context, seat, row) | {"built": locked_files.is_built(row)}
+    if is_picking(row):
+        return prompts.render(
+            "briefs/pick", rig, seat, **of_row, **values, **row_history.of_finalists(context, rig, row)
+        )
     return prompts.render(
         "briefs/confirm" if row.exit else f"briefs/{row.current_stage.kind}", rig, seat, **of_row, **values
     )
@@ -268,7 +278,7 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
     why = f"left over before row {row.id}"
     tip_from_other_host = context.sharing.is_elsewhere(rig, row) and row.checkpoint.tip
     context.sharing.receive(rig, row)
-    if row.exit:
+    if row.exit or is_picking(row):
         workspace.switch(context, rig, seat, workspace.fresh_tip(rig, row.base), None, why)
         return None
     if row.current_stage.kind == StageKind.REVIEW:
@@ -281,7 +291,10 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
         return row.salvage_ref
     if seat.name != HUMAN:
         workspace.take_from_human(context, rig, row)
-    start = tip_from_other_host or tree.commit(f"refs/heads/{row.branch}") or row.head or tip
+    start = tip_from_other_host or tree.commit(f"refs/heads/{row.branch}")
+    start = start or _work_before_race(context.store, tree, row) or row.head or tip
+    if row.attempt_of and not row.landing.began_on:
+        context.store.rows.update(row, began_on=start)
     if not row.landing.fork:
         context.store.rows.update(row, fork=tree.fork_point(tip, start))
     workspace.switch(context, rig, seat, start, row.branch, why)
@@ -293,6 +306,12 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
         if salvage_ref and salvage.restore(tree, salvage_ref):
             return None
     return salvage_ref
+
+
+def _work_before_race(store: Store, tree: Worktree, row: Row) -> str | None:
+    """Return the latest commit of the row that an attempt is at, if it had been begun."""
+    branch = races.whole(store, row).race.branch if row.attempt_of else None
+    return tree.commit(f"refs/heads/{branch}") if branch else None
 
 
 def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str, actor: str) -> Row:
@@ -307,7 +326,9 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
         changes |= {"authors": authors, "author_family": seat.family, "salvage_ref": None}
         changes["earlier_families"] = _earlier_families(store, row)
         changes["checkpoint"] = row.checkpoint._replace(host=store.database.host)
-    elif seat.family in barred_families(row, seat.role, store.seats.all(rig.name), rig.rules):
+        if row.attempt_of:
+            races.enter(store, row, seat)
+    elif not is_picking(row) and seat.family in barred_families(row, seat.role, store.seats.all(rig.name), rig.rules):
         changes["waived"] = (*row.landing.waived, FAMILY_WAIVER)  # Dispatch does this only if the user allows it.
     row = move(store, row, Move.START, actor, **changes)
     now = time.time()
@@ -332,5 +353,10 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
 
 def _earlier_families(store: Store, row: Row) -> tuple[str, ...]:
     """Name the families whose work at this stage the next owner builds on. A new stage starts the list again."""
-    built = [past for past in store.assignments.of(row.id) if past.stage == row.stage and past.seat in row.authors]
+    before_race = store.assignments.of(row.attempt_of) if row.attempt_of else []
+    built = [
+        past
+        for past in (*before_race, *store.assignments.of(row.id))
+        if past.stage == row.stage and past.seat in row.authors
+    ]
     return tuple(sorted({past.family for past in built}))

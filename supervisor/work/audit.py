@@ -56,8 +56,8 @@ def _unblock_if_stranded(store: Store, row: Row) -> None:
 
 
 def _can_be_audited(store: Store, row: Row) -> bool:
-    """Say whether the row has been started, and is not landing, waiting on an ask or being claimed."""
-    if not row.routing.stage_owners or row.landing.sealed or row.blocked.on_ask:
+    """Say whether the row has been started, and is not landing, racing, waiting on an ask or being claimed."""
+    if not row.routing.stage_owners or row.landing.sealed or row.blocked.on_ask or row.race.is_on:
         return False
     # The user owns a row before its branch is created, and gets its brief after.
     claim = store.assignments.current(row.id) if row.owner == HUMAN else None

@@ -17,6 +17,7 @@ from supervisor.rules import budget
 from supervisor.rules.seat_limits import fruitless_turns
 from supervisor.seats import guard_policy, hooks
 from supervisor.store.store import Store
+from supervisor.work import attempts
 from supervisor.work.limits import user_acted_at
 from supervisor.work.transitions import block_on_ask
 
@@ -104,7 +105,7 @@ def block_overspent(store: Store, rig: Rig) -> None:
         if row.state not in (RowState.QUEUED, RowState.ACTIVE) or row.current_stage.kind == StageKind.LAND:
             continue
         allowed = budget.of(row) or rig.rules.per_row
-        if not any(allowed):
+        if not any(allowed) or row.attempt_of:  # What an attempt spends is its row's.
             continue
         spent = store.usage.spent(rig.name, store.asks.last_answered(rig.name, AskKind.ROW_BUDGET, row.id), row.id)
         if budget.used_up(allowed, spent):
@@ -114,6 +115,7 @@ def block_overspent(store: Store, rig: Rig) -> None:
             )
             with store.transaction():
                 block_on_ask(store, row, Ask(rig.name, AskKind.ROW_BUDGET, text, row_id=row.id), SUPERVISOR)
+                attempts.interrupt(store, row, "the row's budget was used up")
                 seat = store.seats.get(row.owner)
                 launch = store.launches.get(seat.launch) if seat else None
                 if launch:

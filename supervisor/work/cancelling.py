@@ -10,7 +10,7 @@ from supervisor.rules import cancelling, holds, pull_requests
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.work import epics, other_rigs
+from supervisor.work import attempts, epics, other_rigs
 from supervisor.work.row_access import changeable_row
 from supervisor.work.transitions import move
 
@@ -52,7 +52,10 @@ def _cancel_one(session: Session, rig: Rig, row: Row, reason: str) -> None:
     _require_may_cancel(session, row)
     is_brief_unread = messages.brief_is_unread(store, row)
     reason += pull_requests.left_behind(row)
-    cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=())
+    if row.race.is_on:
+        row = attempts.end_without_winner(store, rig, row, f"{reason}, with row {row.id}", session.actor)
+    findings = "" if row.attempt_of else row.findings
+    cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=(), findings=findings)
     if not row.owner or row.owner == HUMAN or is_brief_unread:
         return
     owner = session.context.seat(row.owner)

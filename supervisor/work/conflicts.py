@@ -39,7 +39,7 @@ def return_if_conflicting(context: Context, rig: Rig, row: Row) -> bool:
     builds = [stage for stage in row.stages[: row.stages.index(row.current_stage)] if stage.kind == StageKind.BUILD]
     if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and builds):
         return False
-    if row.exit:  # What is reviewed is the claim that nothing is to land.
+    if row.exit or row.race.is_on:  # What is reviewed is the claim that nothing is to land, or its attempts.
         return False
     git = Git(rig.repo)
     store = context.store
@@ -66,7 +66,7 @@ def return_to_builder(store: Store, rig: Rig, row: Row, files: Sequence[str]) ->
             return
         earlier = sum(proof.kind == ProofKind.MERGE and not proof.passed for proof in store.proofs.of(row.id))
         proofs.add(store, current, ProofKind.MERGE, False, row.head, findings)
-        if earlier < FREE_RETURNS and row.current_stage.kind != StageKind.LAND:
+        if earlier < FREE_RETURNS and row.current_stage.kind != StageKind.LAND and not row.attempt_of:
             move(store, current, Move.RETURN, SUPERVISOR, findings, to=build.name, findings=findings)
         else:
             send_back(store, current, SUPERVISOR, findings, rig.rules, build.name, is_conflict=True)

@@ -25,6 +25,8 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
 
     A row that was to land never ends on one agent's word. A reviewer, a lead or the user must agree.
     """
+    if row.attempt_of:  # If no attempt gets further, the row's next builder is told, and may find the same.
+        return send_back(store, row, seat.name, f"{seat.name} finds that it {FINDINGS[name]}: {why}", rig.rules)
     is_routine = name == exits.NOT_NEEDED and not exits.is_users_to_end(row)
     review = exits.confirming_stage(row) if is_routine else None
     if review:

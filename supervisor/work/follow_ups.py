@@ -15,8 +15,8 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import Stage, StageKind
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import remarks, rewording
-from supervisor.work.transitions import block_on_ask, file_row, move
+from supervisor.work import races, remarks, rewording
+from supervisor.work.transitions import block_on_ask, file_row, find, move
 
 JUST_AFTER = 600  # For this long after a submission, a message to its author is still about that row.
 HAND_BACK = 120  # For this long, such a message waits until the author has the row again.
@@ -59,6 +59,28 @@ def join(
     """
     remarks.attach(store, row, new_remarks)
     actor = actor or new_remarks[-1].by
+    whole = races.whole(store, row)
+    is_for_all = any(remark.kind != RemarkKind.ASSUMPTION for remark in new_remarks)
+    is_for_picker = author is not None and author.name == whole.owner
+    if not whole.race.is_on or is_for_picker or (row.attempt_of and not is_for_all):
+        return _take_in(store, rig, row, new_remarks, author, actor)
+    _take_in(store, rig, whole, new_remarks, None if row.attempt_of else author, actor)
+    for attempt in races.open_attempts(store, whole):
+        _take_in(store, rig, attempt, new_remarks, author if attempt.id == row.id else None, actor)
+    return find(store, row.id)
+
+
+def tell_other_attempts(store: Store, rig: Rig, attempt: Row, answer: Remark) -> None:
+    """Pass the answer to one attempt's question on to the seats that are building the others."""
+    said = answer._replace(text=f"{answer.text}\n\nThat answers the question: {answer.question}")
+    for other in races.open_attempts(store, races.whole(store, attempt)):
+        owner = store.seats.get(other.owner)
+        if owner and other.id != attempt.id:
+            _tell_owner(store, rig, owner, other, [said])
+
+
+def _take_in(store: Store, rig: Rig, row: Row, new_remarks: Sequence[Remark], author: Seat | None, actor: str) -> Row:
+    """Get remarks that a row has been given to a seat that can act on them."""
     is_told = author is not None and row.owner == author.name
     is_told_reviewer = is_told and row.current_stage.kind == StageKind.REVIEW
     if not is_told_reviewer:  # Otherwise the same commit could land on the old verdicts.

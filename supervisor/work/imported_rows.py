@@ -31,6 +31,7 @@ GIVEN = (
     ("stages", "flow", "stage"),
     ("pause", "pause_is_step"),
     ("new_conversation_per_seat",),
+    ("attempts",),
 )
 
 
@@ -140,7 +141,7 @@ def update(session: Session, rig: Rig, row: Row, item: Item, after: tuple[int, .
     changes: dict[str, object] = {}
     for name, *others in GIVEN:
         # With no digest, it is not known what was edited by hand, so that is all kept.
-        if was.digests and was.digests.get(name) != now.digests[name]:
+        if name in was.digests and was.digests[name] != now.digests[name]:
             changes.update({field: given.value_of(field) for field in (name, *others)})
     dropped_by_hand = set(was.after) - set(row.after)
     added_by_hand = [number for number in row.after if number not in was.after]

@@ -11,12 +11,13 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
+from supervisor.rules import races
 from supervisor.store.store import Store
 
 
 def in_flight(rows: Sequence[Row]) -> list[Row]:
     """Return the rows that have been started on a branch, and are to land."""
-    return [row for row in rows if row.lands and row.routing.stage_owners and row.branch]
+    return [row for row in rows if row.lands and row.routing.stage_owners and row.branch and not row.race.is_on]
 
 
 def warn_of_conflicts(context: Context, rig: Rig) -> None:
@@ -33,6 +34,8 @@ def warn_of_conflicts(context: Context, rig: Rig) -> None:
     changed = {row.id: set(git.changed(git.tip(rig.rules.tip_of(row.base)), tips[row.id])) for row in rows}
     for first, second in itertools.combinations(rows, 2):
         if (first.scope and second.scope) or first.base != second.base or second.id in first.problems.conflicts_with:
+            continue
+        if races.root_of(first) == races.root_of(second):
             continue
         shared = changed[first.id] & changed[second.id]
         if not shared:

@@ -32,7 +32,7 @@ def of_message(message: Message, kind: RemarkKind) -> Remark:
 
 
 def attach(store: Store, row: Row, remarks: Iterable[Remark]) -> None:
-    """Add those that the row does not have yet."""
+    """Add those that the row does not have yet. What is said to one attempt is said of the row that races."""
     remarks = list(remarks)
     if not remarks:
         return
@@ -40,8 +40,15 @@ def attach(store: Store, row: Row, remarks: Iterable[Remark]) -> None:
         known = {remark.source for remark in store.remarks.of(row.id) if remark.source}
         for remark in remarks:
             if remark.source not in known:
-                store.remarks.add(remark._replace(row_id=row.id, id=0))
+                store.remarks.add(_placed(remark, row))
                 store.log("row.remarked", row, remark.by, kind=remark.kind, text=remark.text[:200])
+
+
+def _placed(remark: Remark, row: Row) -> Remark:
+    """Return a remark as it is stored. The reviewer of a race is not to learn to which seat it was said."""
+    if row.attempt_of and remark.kind != RemarkKind.ASSUMPTION:
+        return remark._replace(row_id=row.attempt_of, id=0, to="")
+    return remark._replace(row_id=row.id, id=0)
 
 
 def heard_by(store: Store, seat: Seat) -> list[Remark]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from supervisor.context import Context
 from supervisor.host.git import own_commits, salvage
 from supervisor.host.git.own_commits import Change
+from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
@@ -34,12 +35,24 @@ def find(context: Context, seat: Seat, row: Row) -> Fixes:
     tree = workspace.of(context.rig(row.rig), seat)
     if not (row.current_stage.kind == StageKind.REVIEW and row.lands and row.head and not row.exit and tree.exists()):
         return Fixes()
-    spans = _review_spans(context, seat, row)
+    return _find(tree, _review_spans(context, seat, row), row.landing.fork or row.head, row.head)
+
+
+def find_in_pick(context: Context, seat: Seat, row: Row) -> Fixes:
+    """Look at what a reviewer has changed since it was given a race's attempts."""
+    tree = workspace.of(context.rig(row.rig), seat)
+    assignment = context.store.assignments.current(row.id)
+    if not assignment or not tree.exists():
+        return Fixes()
+    return _find(tree, [(assignment.started_at, math.inf)], assignment.commit, assignment.commit)
+
+
+def _find(tree: Worktree, spans: list[tuple[float, float]], fork: str, given: str) -> Fixes:
     reported = tree.notes().get("reported", ())
-    changes = [*own_commits.during(tree, spans, row.head, reported), *own_commits.stashed(tree, spans, reported)]
+    changes = [*own_commits.during(tree, spans, given, reported), *own_commits.stashed(tree, spans, reported)]
     if changes:
         # To go back to an earlier state, as with `git revert`, is one way to compare.
-        known = own_commits.trees(tree, row.landing.fork or row.head, row.head)
+        known = own_commits.trees(tree, fork, given)
         changes = [
             change
             for change in changes

@@ -7,7 +7,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.session import Session
-from supervisor.work import witness
+from supervisor.work import races, witness
 from supervisor.work.transitions import find
 
 
@@ -16,7 +16,7 @@ def changeable_row(session: Session, number: int) -> Row:
     row = find(session.store, number)
     seat = session.caller
     witness.refuse_other_work(seat)
-    if seat and not _may_change(seat, row):
+    if seat and not _may_change(seat, races.whole(session.store, row)):
         raise RigError(
             f"Row {number} is not yours to change. If it is wrong, say what should change and why with: rig ask"
         )
@@ -25,13 +25,45 @@ def changeable_row(session: Session, number: int) -> Row:
 
 def _may_change(seat: Seat, row: Row) -> bool:
     """Say whether a seat may edit a row. None may change the terms that it is judged by, and only a lead another's."""
-    if seat.rig != row.rig:
+    if seat.rig != row.rig or seat.name in row.race.seats:
         return False
     is_author = seat.name in row.authors
     if seat.role != "lead":
         return row.created_by == seat.name and not is_author
     builders = {row.routing.stage_owners.get(stage.name) for stage in row.stages if stage.kind != StageKind.WORK}
     return not (is_author and seat.name in builders)
+
+
+def is_hidden(session: Session, row: Row) -> bool:
+    """Say whether a row is an attempt that the caller, who may pick among them or builds another, must not read yet."""
+    seat = session.caller
+    if not seat or not row.attempt_of or row.owner == seat.name or seat.name in row.routing.stage_owners.values():
+        return False
+    return is_kept_blind(seat, races.whole(session.store, row))
+
+
+def is_kept_blind(seat: Seat, row: Row) -> bool:
+    """Say whether a seat could build or judge the attempts of a race that is still undecided."""
+    if not row.race.is_on or row.finished:
+        return False
+    return seat.name == row.owner or seat.name in row.race.seats or any(stage.role == seat.role for stage in row.stages)
+
+
+def visible_row(session: Session, number: int) -> Row:
+    """Return the row, if the caller may read it."""
+    row = find(session.store, number)
+    if is_hidden(session, row):
+        raise RigError(
+            f"Row {number} is another seat's attempt at row {row.attempt_of}, which is still racing. Leave it."
+        )
+    return row
+
+
+def refuse_look_at_entrant(session: Session, target: Seat) -> None:
+    """Keep a seat that builds or judges an attempt from reading the pane of another in the same race."""
+    owned = session.store.rows.owned_by(session.actor) if session.caller else None
+    if owned and target.name != session.actor and target.name in races.whole(session.store, owned).race.seats:
+        raise RigError("That seat's screen is closed to you until your row's race is decided. Go on without it.")
 
 
 def owned_row(session: Session, command: str, number: int | None) -> tuple[Seat, Row]:
@@ -64,7 +96,7 @@ def _claimed_row(session: Session, command: str, number: int | None) -> tuple[Se
 
 def landing_row(session: Session, number: int) -> tuple[Rig, Row]:
     """Return a row that is to land, and its rig. Any other row is refused."""
-    row = find(session.store, number)
+    row = visible_row(session, number)
     if not row.lands:
         raise RigError(f"Row {number} is a {row.flow}, which lands nothing and has no gates.")
     return session.require_clone(session.context.rig(row.rig)), row

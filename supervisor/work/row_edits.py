@@ -6,11 +6,12 @@ from typing import cast
 
 from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.names import WITNESS
+from supervisor.model.races import MAX_ATTEMPTS
 from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import MAX_SUMMARY, ROW_FIELDS, Kind, RowFields
 from supervisor.model.rows import PRIORITIES, Priority, Row, RowChanges, RowState
 from supervisor.model.text import accept, choice, one_line
-from supervisor.rules import budget, contract, scope, scope_words, staffing, verify_commands
+from supervisor.rules import budget, contract, races, scope, scope_words, staffing, verify_commands
 from supervisor.session import Session
 from supervisor.work import mission_rows
 from supervisor.work.transitions import find
@@ -32,7 +33,11 @@ def with_fields(session: Session, rig: Rig, row: Row, given: RowFields) -> Row:
     changes["contract"] = _contract(row, given)
     if "verify" in given:
         changes["verify"] = _commands_to_verify(session, row, given["verify"])
+    if "attempts" in given:
+        changes.update(_race_changes(session, row, given["attempts"]))
     row = row.with_changes(**changes)
+    if row.attempts > 1 and given.keys() & {"attempts", "flow"} and races.why_not(row):
+        raise BadInput(f"The row cannot race, since {races.why_not(row)}. Leave ", FieldName("attempts"), " at 1.")
     if "model" in given or "effort" in given:
         from supervisor.work import named_models  # Late, as it loads the runtimes.
 
@@ -138,6 +143,23 @@ def _commands_to_verify(session: Session, row: Row, given: Sequence[str]) -> tup
     return commands
 
 
+def _race_changes(session: Session, row: Row, attempts: int) -> RowChanges:
+    """Check how many attempts are asked for. A new number has a row that has raced race again."""
+    if isinstance(attempts, bool) or not 1 <= attempts <= MAX_ATTEMPTS:
+        raise BadInput(FieldName("attempts"), f" must be from 1 to {MAX_ATTEMPTS}, and {attempts} is not.")
+    if attempts == row.attempts:
+        return {}
+    if not session.has_users_word:
+        raise RigError(
+            "Only the user may choose how many attempts a row has, since each costs as much as a build. "
+            "If it needs several, say why with: rig ask"
+        )
+    if row.race.is_on:
+        advice = f"To stop one, find its number with `rig queue show {row.id}`, and cancel that."
+        raise RigError(f"Row {row.id} is racing, so its attempts are settled. {advice}")
+    return {"attempts": attempts, "race": row.race._replace(asked=attempts if row.race.rows and attempts > 1 else 0)}
+
+
 def _patterns_in(option: str) -> tuple[str, ...]:
     reading = scope_words.read_option(option)
     if reading.problem:
@@ -173,6 +195,10 @@ def refuse_circle(session: Session, row: Row, other: Row) -> None:
     """Refuse to make a row wait for one that it could wait for for ever."""
     from supervisor.work import other_rigs, wait_graph  # Late, as most rows come after none.
 
+    if other.attempt_of:
+        raise RigError(f"Row {other.id} is only an attempt at row {other.attempt_of}, and may never land. Name that.")
+    if other.id == row.attempt_of:
+        raise RigError(f"Row {row.id} is an attempt at row {other.id}, so they would wait for ever. Leave it out.")
     if other.state == RowState.CANCELLED:
         raise RigError(f"Row {other.id} was cancelled, so it will never be done. Name another row.")
     delay = other_rigs.delay_of(session.store, other) if other.rig != row.rig else None

@@ -3,19 +3,23 @@
 from typing import Any, NamedTuple
 
 from supervisor.context import Context
+from supervisor.host.git.repository import Git
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.names import HUMAN
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import Remark, RemarkKind
+from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
 from supervisor.rules import submitted, voiding
 from supervisor.rules.gates.evidence import latest_of
 from supervisor.rules.gates.merging import flakes
 from supervisor.rules.suite import acceptance
 from supervisor.seats import attachments
-from supervisor.work import changed_tests, remarks
+from supervisor.work import changed_tests, races, remarks
+from supervisor.work.transitions import find
 
 # A brief is typed in full only up to 16 KiB. `rig queue show` has whatever is left out.
 MOST_BYTES = 7000
@@ -40,11 +44,12 @@ def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
     ):
         shown = []
     fitting = _fitting(shown)
+    whole = races.whole(context.store, row)
     return {
         "remarks": fitting,
         "remarks_left_out": fitting != shown or any(entry.text != entry.remark.text for entry in shown),
         "comments": [remark for remark in row_remarks if remark.kind == RemarkKind.FOLLOW_UP and remark.text],
-        "siblings": [] if row.mission else remarks.siblings(context.store, row, row_remarks),
+        "siblings": [] if whole.mission else remarks.siblings(context.store, whole, row_remarks),
         "unanswered": [
             ask for ask in context.store.asks.open(row.rig) if (ask.row_id, ask.kind) == (row.id, AskKind.QUESTION)
         ],
@@ -68,6 +73,18 @@ def _examination(context: Context, row: Row) -> dict[str, Any]:
         "to_accept": to_accept,
         "acceptance_form": acceptance.form(to_accept),
     }
+
+
+def of_finalists(context: Context, rig: Rig, row: Row) -> dict[str, Any]:
+    """Return what rig has found out about each attempt that a reviewer may pick. Its builder's words stay out."""
+    git = Git(rig.repo)
+    base = git.tip(rig.rules.tip_of(row.base))
+    finalists = []
+    for finalist in row.race.finalists:
+        found = _examination(context, find(context.store, finalist.row)) | {"why_tests": ""}
+        changed = listed(git.changed(base, finalist.head), 40)
+        finalists.append({"label": finalist.label, "commit": finalist.head[:12], "changed": changed, **found})
+    return {"finalists": finalists}
 
 
 def _shown(context: Context, seat: Seat, remark: Remark) -> Shown:

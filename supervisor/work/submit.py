@@ -24,7 +24,17 @@ from supervisor.model.text import listed
 from supervisor.rules import contract, exits, flows, gate, quoting, repair, scope
 from supervisor.rules.transitions import Move
 from supervisor.seats import screening, workspace
-from supervisor.work import conflicts, locked_files, mission_rows, plan_ticks, proofs, remarks, witness
+from supervisor.work import (
+    attempt_commits,
+    conflicts,
+    locked_files,
+    mission_rows,
+    plan_ticks,
+    proofs,
+    races,
+    remarks,
+    witness,
+)
 from supervisor.work.transitions import file_row, move, send_back
 
 FILES_KEPT = 12
@@ -63,7 +73,7 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
             f"These files are not committed: {listed(dirty, 30)}. Commit or delete them, then run rig done again."
         )
     if row:
-        plan_ticks.take_out_of_branch(tree, row, tree.tip(rig.rules.tip_of(base)))
+        plan_ticks.take_out_of_branch(tree, races.whole(context.store, row), tree.tip(rig.rules.tip_of(base)))
     head, screened = _screened(context, rig, seat, row)
     if ".gitmodules" in screened.touched:
         _unregister_new_submodules(tree, tree.tip(rig.rules.tip_of(base)), head.commit)
@@ -155,11 +165,14 @@ def _require_notes(rules: RigSettings, notes: Mapping[str, str], changed: Sequen
 def _borrowed_authors(context: Context, rig: Rig, tree: Worktree, number: int, base: str, head: str) -> list[str]:
     """List the authors of commits that this head has taken in from elsewhere. They must not review them here."""
     store = context.store
-    branches = tree.outside.branches_sharing(tree.tip(rig.rules.tip_of(base)), head)
+    tip = tree.tip(rig.rules.tip_of(base))
+    branches = tree.outside.branches_sharing(tip, head)
     authors: list[str] = []
     for branch in sorted(branches):
         other = store.rows.with_branch(rig.name, branch)
-        if other and other.id != number and not (other.finished and other.landing.merged):
+        if not other or other.id == number or (other.finished and other.landing.merged):
+            continue
+        if not (other.attempt_of and attempt_commits.shares_only_its_start(tree.outside, other, head, tip)):
             authors += other.authors
     for seat in store.seats.all(rig.name):
         if seat.has_unsubmitted_work and workspace.own_branch(seat) in branches:
@@ -252,6 +265,11 @@ def _changes_for_commits(context: Context, rig: Rig, seat: Seat, row: Row, notes
     new_authors = [name for name in borrowed if name not in row.authors]
     changes["authors"] = tuple(dict.fromkeys([*new_authors, *row.authors]))
     changes["checkpoint"] = context.sharing.send(rig, row.checkpoint, row.branch, passed)
+    if row.attempt_of:
+        unnamed = attempt_commits.without_author(context, rig, row, head, tree.outside.fork_point(tip, head))
+        pushed = context.sharing.send(rig, changes["checkpoint"], None, unnamed).pushed
+        changes["checkpoint"] = changes["checkpoint"]._replace(pushed=pushed)
+        changes |= {"head": unnamed.commit, "changed": _changed_files(unnamed.commit, screened)}
     return changes
 
 

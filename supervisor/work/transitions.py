@@ -90,7 +90,9 @@ def move(
             details["note"] = note[:300]
         if state == RowState.BLOCKED:
             details |= {"reason": row.reason[:300], "ask": row.blocked.on_ask}
-        store.log(f"row.{state}" if row.finished else f"row.{how}", row, actor, **details)
+        what = state if row.finished else how
+        # Whoever waits for `row.done` means the race as a whole.
+        store.log(f"row.attempt_{what}" if row.attempt_of else f"row.{what}", row, actor, **details)
         awaited = store.asks.get(before.blocked.on_ask) if before.blocked.on_ask else None
         if awaited and (awaited.kind, awaited.state) == (AskKind.EXIT, AskState.OPEN):
             asks.close(store, awaited, None)  # The row goes on, so a late `close` must not end it.
@@ -139,6 +141,8 @@ def send_back(
 
     It moves up its seat's list of models, unless it only conflicts with what has landed since.
     """
+    if row.attempt_of:
+        return _put_out(store, row, actor, findings)
     changes: RowChanges = {"findings": findings, "rounds": row.rounds + 1, "merged": None, "checked": None}
     if to and to.startswith(flows.FLOW):
         flow = to.removeprefix(flows.FLOW)
@@ -162,6 +166,12 @@ def send_back(
             f"Answer with guidance for its author, or: rig queue cancel {row.id}"
         )
         return block_on_ask(store, row, Ask(row.rig, AskKind.ROUNDS, text, row_id=row.id), actor)
+
+
+def _put_out(store: Store, attempt: Row, actor: str, findings: str) -> Row:
+    """End an attempt. None is reworked, since the others are its second chance."""
+    first_line = findings.partition("\n")[0][:200]
+    return move(store, attempt, Move.CANCEL, actor, findings, reason=f"out: {first_line}", findings=findings)
 
 
 def _route_next_try(store: Store, row: Row, rules: RigSettings, *, is_from_landing: bool) -> Row:

@@ -8,7 +8,7 @@ import pytest
 from supervisor.cluster.screens import Monitor
 from supervisor.host.home import Home
 from supervisor.opening import open_context
-from supervisor.ops import diffs
+from supervisor.ops import diffs, rows
 from tests.support.hosts import Hosts
 from tests.support.postgres import PASSWORD
 from tests.support.world import BUILDER, REVIEWER, running, until
@@ -65,6 +65,35 @@ def test_a_row_is_built_on_one_host_and_reviewed_on_another_and_each_sees_all(wo
     until(lambda: f"env RIG_HOME={two.state} {two.state}/bin/rig attach dev-builder@shop" in screen())
     world.rig("down")
     assert not running(builder.heard("start")[-1]["pid"])
+
+
+@pytest.mark.slow
+def test_a_race_is_built_on_two_hosts_and_picked_on_one_which_can_read_the_loser(world, hosts):
+    two = hosts.worlds["two"]
+    hosts.join("one", "--label", "near")
+    hosts.join("two", "--label", "far")
+    rival = {"id": "rival", "role": "implementer", "family": "east", "host": "far"}
+    third = rival | {"id": "third", "family": "west"}
+    hosts.up(BUILDER | {"host": "near"}, rival, third, REVIEWER | {"host": "near"})
+    builders = [hosts.seat("builder", "one"), hosts.seat("rival", "two"), hosts.seat("third", "two")]
+    reviewer = hosts.seat("reviewer", "one")
+    row = world.json("queue", "create", "--summary", "Add a price", "--attempts", 3)["id"]
+
+    def attempts():
+        return {one["seat"]: one for one in world.look(rows.show, row)["race"] if one["seat"]}
+
+    until(lambda: len(attempts()) == 3)
+    for builder in builders:
+        builder.build(attempts()[builder.name]["row"], "price", builder.name)
+    reviewer.holds(row, "review")
+    _, winner, loser = (attempts()[builder.name] for builder in builders)
+    assert f"+{winner['seat']}" in reviewer.sh(f"git show {winner['head']}")
+    reviewer.sh(f"rig approve --pick {winner['label']} --summary x")
+    two.rig("wait", row, "--timeout", "60s")
+    assert (hosts.git("show", "main:price"), hosts.git("rev-parse", "main^2")) == (winner["seat"], winner["head"])
+    assert f"+{loser['seat']}" in world.rig("diff", loser["row"]).stdout
+    branch = world.json("salvage", "restore", f"shop/attempt/{loser['row']}")["branch"]
+    assert world.git("show", f"{branch}:price") == loser["seat"]
 
 
 @pytest.mark.slow

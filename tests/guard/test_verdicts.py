@@ -205,6 +205,15 @@ def test_a_read_only_seat_tests_and_reads_but_changes_nothing(root):
     assert list(refused(policy, changes)) == changes
 
 
+def test_the_reviewer_of_a_race_may_check_out_its_attempts_and_nothing_else(root):
+    policy = rules(
+        root, writable=[f"{root}/tmp"], fenced=[f"{root}/wt", f"{root}/repo"], finalists=["0123456789abcdef"]
+    )
+    assert refused(policy, ["git checkout --detach 0123456789ab", "git switch -d 0123456"]) == {}
+    others = ["git checkout --detach fedcba987654", "git checkout 0123456 -- src", "git -C ../repo checkout 0123456"]
+    assert list(refused(policy, others)) == others
+
+
 def test_the_environment_may_be_listed_until_it_holds_a_secret(root):
     dumps = ["source .env; env", "export $(xargs < .env) && set", "env $(cat .env) printenv", ". .env.gone; export -p"]
     assert list(refused(rules(root, secrets=[]), ["env", "cat /proc/self/environ", *dumps])) == dumps

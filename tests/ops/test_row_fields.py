@@ -28,6 +28,7 @@ SAMPLES = {
     "fresh": False,
     "verify": ["true"],
     "budget": "$5",
+    "attempts": 2,
 }
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from supervisor.host.git import merging
+from supervisor.host.git import merging, signing
 from supervisor.host.git.history import History
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import IDENTITY, GitError
@@ -67,6 +67,16 @@ def _copy(history: History, base: str, commit: str, onto: str, message: str) -> 
         env |= {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2], "GIT_AUTHOR_DATE": f"@{author[3]}"}
     signing = ["-S"] if git.maybe("config", "--type=bool", "commit.gpgsign") == "true" else []
     return git.run("commit-tree", *signing, "-p", onto, "-m", message[:30_000], tree, env=env)
+
+
+def squashed(git: Git, like: str, parents: Sequence[str], message: str, at: float) -> str:
+    """Make a commit with the files of another, in the user's name and with a given date."""
+    options = ["-S" if signing.is_on(git) else "--no-gpg-sign"]
+    for parent in parents:
+        options += ["-p", parent]
+    date = f"@{int(at)} +0000"
+    env = {**git.identity(), "GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    return git.run("commit-tree", *options, "-m", message, f"{like}^{{tree}}", env=env)
 
 
 def _stand_in(git: Git, commit: str, *parent: str) -> str:

@@ -73,7 +73,9 @@ class Remarks(Table[Remark]):
     layout = Layout(Remark)
 
     def of(self, row: int) -> list[Remark]:
-        return self.where("row_id = ? ORDER BY at, id", row)
+        """List what has been said of a row. What is said of a row that races is said of each of its attempts."""
+        raced = 'SELECT attempt_of FROM "rows" WHERE id = ?'
+        return self.where(f"row_id IN (?, ({raced})) ORDER BY at, id", row, row)
 
     def from_source(self, source: str, limit: int) -> list[Remark]:
         """List the remarks that came from one message or ask, latest first."""

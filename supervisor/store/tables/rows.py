@@ -16,7 +16,8 @@ from supervisor.store.tables.layout import Layout
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
 DECIDING = {"moved_at", "stage", "scope", "after", "base", "destination", "assignee", "holds"}
 PULLED = "rig = ? AND pull_number > 0"
-DONE_HERE = "state = 'done' AND NOT imported_finished"
+NO_ATTEMPT = "attempt_of IS NULL"  # To the user, a race is one row.
+DONE_HERE = f"state = 'done' AND NOT imported_finished AND {NO_ATTEMPT}"
 # What lands on a mission's branch reaches the trunk with its final row, and is counted once, as that row.
 LANDED = "rig = ? AND state = 'done' AND merged IS NOT NULL AND moved_at >= ? AND part IN ('', 'whole')"
 FINISHED = "rig = ? AND state IN ('done', 'cancelled') AND moved_at >= ?"  # Word for word as in the index.
@@ -139,6 +140,19 @@ class Rows(Paged[Row]):
         """Find the row that has this branch, even if it is finished."""
         return self.first("rig = ? AND branch = ?", rig, branch)
 
+    def worked_on_branch(self, rig: str, branch: str | None) -> Row | None:
+        """Find the row to which files on this branch belong: an open one, or an attempt, which may have just ended."""
+        return self.first(f"rig = ? AND branch = ? AND ({OPEN} OR attempt_of IS NOT NULL)", rig, branch)
+
+    def attempts_at(self, row: Row) -> list[Row]:
+        """List the attempts of all of a row's races."""
+        return self.where("rig = ? AND attempt_of = ? ORDER BY id", row.rig, row.id) if row.race.rows else []
+
+    def lost_attempts(self, rig: str) -> list[Row]:
+        """List the attempts that were begun, and did not win."""
+        clause = "rig = ? AND attempt_of IS NOT NULL AND state = 'cancelled' AND branch IS NOT NULL"
+        return self.where(f"{clause} ORDER BY id", rig)
+
     def with_pull(self, rig: str, number: int) -> Row | None:
         if number.bit_length() > 63:
             return None
@@ -198,7 +212,8 @@ class Rows(Paged[Row]):
 
     def endings(self, rig: str, since: float) -> dict[Ending, int]:
         """Count the rows that have finished since a time, by how they ended. An import finishes none."""
-        sql = f'SELECT {ENDING}, count(*) FROM "rows" WHERE {FINISHED} AND NOT imported_finished GROUP BY 1'
+        clause = f"{FINISHED} AND NOT imported_finished AND {NO_ATTEMPT}"
+        sql = f'SELECT {ENDING}, count(*) FROM "rows" WHERE {clause} GROUP BY 1'
         return {Ending(ending): count for ending, count in self.database.query(sql, [rig, since])}
 
     def count_reverted(self, rig: str, since: float) -> int:
@@ -265,12 +280,12 @@ class Rows(Paged[Row]):
 
     def filed_since(self, rig: str, seat: str, since: float) -> list[str]:
         """Return the priority of each row that a seat has created since a time."""
-        sql = 'SELECT priority FROM "rows" WHERE rig = ? AND created_by = ? AND created_at > ?'
+        sql = f'SELECT priority FROM "rows" WHERE rig = ? AND created_by = ? AND created_at > ? AND {NO_ATTEMPT}'
         return [priority for (priority,) in self.database.query(sql, [rig, seat, since])]
 
     def twin_of(self, row: Row) -> Row | None:
         """Find an open row by the same creator that asks for exactly the same."""
-        clause = f"rig = ? AND {OPEN} AND created_by = ? AND summary = ?"
+        clause = f"rig = ? AND {OPEN} AND created_by = ? AND summary = ? AND {NO_ATTEMPT}"
         for other in self.where(clause, row.rig, row.created_by, row.summary):
             if _request_of(other) == _request_of(row):
                 return other
@@ -282,7 +297,7 @@ class Rows(Paged[Row]):
 
     def following(self, rig: str, number: int, limit: int) -> list[Row]:
         """List the rows after the one with this number."""
-        return self.where("rig = ? AND id > ? ORDER BY id LIMIT ?", rig, number, limit)
+        return self.where(f"rig = ? AND id > ? AND {NO_ATTEMPT} ORDER BY id LIMIT ?", rig, number, limit)
 
     def explain(self, row: Row, reason: str) -> None:
         """Say what a row waits for, unless it has moved since it was read."""
@@ -319,9 +334,10 @@ class Rows(Paged[Row]):
         With neither number, the newest come first if finished rows are wanted too.
         """
         clause, values = matching(rig=rig, state=state, mission=mission)
+        clause += f" AND {NO_ATTEMPT}"
         if seat:
-            clause += " AND ? IN (destination, owner)"
-            values.append(seat)
+            clause += ' AND (? IN (destination, owner) OR id IN (SELECT attempt_of FROM "rows" WHERE owner = ?))'
+            values += [seat, seat]
         if since is not None:
             clause += " AND id > ?"
             values.append(since)
@@ -357,7 +373,7 @@ class Rows(Paged[Row]):
 
     def counts(self, rig: str) -> dict[str, int]:
         """Count the open rows in each state. The states are named, or SQLite would walk the finished rows too."""
-        states = "state IN ('draft', 'queued', 'active', 'blocked')"
+        states = f"state IN ('draft', 'queued', 'active', 'blocked') AND {NO_ATTEMPT}"
         return dict(
             self.database.query(f'SELECT state, count(*) FROM "rows" WHERE rig = ? AND {states} GROUP BY 1', [rig])
         )

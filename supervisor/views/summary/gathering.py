@@ -118,7 +118,8 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
     queue = backlog.queue
     stuck = waiting.stuck_views(store, backlog)
     seats = seat_views(session, queue.seats)
-    happened = _happenings(store, rig, queue.rows, since)
+    open_rows = [row for row in queue.rows if not row.attempt_of]
+    happened = _happenings(store, rig, open_rows, since)
     merged = [done for done in happened.done if done.row.landing.merged]
     landings = {done.row.id: landed.landed_view(rig, done, brief=brief) for done in merged}
     endings = store.rows.endings(rig.name, since)
@@ -144,7 +145,7 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
         "new_rules": [rule_view(rule) for rule in happened.new_rules],
         "row_states": store.rows.counts(rig.name),
         "working": sum(seat["state"] == SeatState.WORKING for seat in seats),
-        "in_progress": waiting.in_progress(queue.rows, stuck),
+        "in_progress": waiting.in_progress(open_rows, stuck),
         "missions": list(happened.missions),
         "reverted_in_missions": store.rows.reverted_in_missions(rig.name),
         "check": trunk_check_view(rig),

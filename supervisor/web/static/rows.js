@@ -10,6 +10,7 @@ const numbersIn = (text) => text.match(/\d+/g)?.map(Number) ?? [];
 
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
+  if (field.type === "number") return field.value ? field.valueAsNumber : null;
   if (field.dataset.list === "numbers") return numbersIn(field.value);
   if (field.dataset.list === "lines") return field.value.split("\n").filter((line) => line.trim());
   return field.value;
