@@ -104,6 +104,10 @@ class SeatLifecycle:
             return partial(hook_check.give_up, observed=observed)
         if observed.at_rest and seat.name not in snapshot.owned_rows:
             seat = conversations.leave_row(context.store, seat, snapshot.messages_for(seat), attended=observed.attended)
+            if not observed.pane.attached:
+                seat = conversations.get_ready(
+                    context.store, seat, snapshot.messages_for(seat), snapshot.owned_rows.values()
+                )
 
         if seat.relaunch in (LaunchCause.ASKED, LaunchCause.STUCK, LaunchCause.LIMIT):
             return _relaunch_now_or_refuse(context, seat, observed)

@@ -1,10 +1,11 @@
 """Which conversation a seat is to be in: one for each of its rows, and its own for everything else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from supervisor.model.messages import Message, Notice
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Conversation, Seat
+from supervisor.model.settings import StageKind
 from supervisor.model.steps import Choice
 
 LINGER = 15 * 60  # For so long after a row, a message to its seat is taken to be about that row.
@@ -68,6 +69,23 @@ def after_row(seat: Seat, messages: Sequence[Message], rested_for: float, *, att
     if seat.role == "lead" or any(message.separate or rested_for >= LINGER for message in messages):
         return Conversation()
     return None
+
+
+def may_get_ready(seat: Seat, messages: Sequence[Message], owned_rows: Iterable[Row]) -> bool:
+    """Say whether a reviewer may leave its last row's conversation for a new one, once that row has finished.
+
+    It does while a row that it may have to review is being built, so that the review need not wait for its CLI.
+    """
+    focus = seat.focus
+    if focus.row is None or focus.blank or focus.own or messages or _must_stay(seat, messages):
+        return False
+    return any(row.rig == seat.rig and _next_reviewer(row) == seat.role for row in owned_rows)
+
+
+def _next_reviewer(row: Row) -> str | None:
+    following = row.stages[row.stages.index(row.current_stage) + 1 :]
+    is_next = following and following[0].kind == StageKind.REVIEW and row.routing.new_conversation_per_seat
+    return following[0].role if is_next else None
 
 
 def _must_stay(seat: Seat, messages: Sequence[Message]) -> bool:

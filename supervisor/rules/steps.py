@@ -130,6 +130,13 @@ def can_move_up(row: Row, seat: Seat) -> bool:
     return choice_for(row.with_changes(setbacks=after_setback(row)), seat) != choice_for(row, seat)
 
 
+def attempts_due(row: Row, seat: Seat) -> int:
+    """Return how many attempts are to race, if the row has got as far as such a step of this seat's. Otherwise 0."""
+    steps = of(seat)
+    has_reached_last = row.routing.setbacks.get(row.stage, 0) >= len(steps) - 1
+    return steps[-1].attempts if has_reached_last and not row.model else 0
+
+
 def label(runtime: str, model: str | None, effort: str | None) -> str:
     """Name what a seat runs, as in `claude opus (high)`."""
     words = f"{runtime} {model}" if model else runtime

@@ -4,7 +4,7 @@ A move is stored as `focus.next`. The seat's messages then wait until the sweep 
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from supervisor import runtimes
 from supervisor.inbox import news
@@ -85,8 +85,18 @@ def mark_used(store: Store, name: str, *, by_human: bool) -> None:
 def leave_row(store: Store, seat: Seat, pending: Sequence[Message], *, attended: bool) -> Seat:
     """Have a resting seat that owns no row leave its last row's conversation, if that is due."""
     target = focus.after_row(seat, pending, time.time() - seat.rested_at, attended=attended)
-    if not target:
+    return _head_for(store, seat, target) if target else seat
+
+
+def get_ready(store: Store, seat: Seat, pending: Sequence[Message], owned_rows: Iterable[Row]) -> Seat:
+    """Have a resting reviewer begin a new conversation before the row comes that will need it."""
+    if not focus.may_get_ready(seat, pending, owned_rows):
         return seat
+    last = store.rows.get(seat.focus.row)
+    return _head_for(store, seat, Conversation()) if last and last.finished else seat
+
+
+def _head_for(store: Store, seat: Seat, target: Conversation) -> Seat:
     with store.transaction():
         current = store.seats.get(seat.name)
         if not current or (current.focus, current.checkout) != (seat.focus, seat.checkout):

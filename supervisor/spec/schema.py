@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from supervisor.model.errors import BadInput
+from supervisor.model.races import MAX_ATTEMPTS
 from supervisor.model.settings import Amount, StageKind
 from supervisor.model.steps import MAX_STEPS
 from supervisor.spec import values
@@ -41,7 +42,6 @@ from supervisor.spec.values import (
 MAX_SEATS = 1000
 MAX_STAGES = 32
 MAX_SOURCES = 20
-MAX_ATTEMPTS = 8
 
 
 class Section(BaseModel):

@@ -18,7 +18,7 @@ from supervisor.rules.escalation import EscalationStep
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.store.store import Store
-from supervisor.work.transitions import block_on_ask, find, move
+from supervisor.work.transitions import block_on_ask, find, move, move_up
 
 MAX_BLOCKED_ROWS = 2
 
@@ -56,16 +56,16 @@ def take_recovery_step(
             findings = (
                 f"{row.findings}\n\n{seat.name} got stuck on it. To see how: rig transcript --row {row.id} --tail 20"
             )
-            move(
+            released = move(
                 store,
                 row,
                 Move.RELEASE,
                 SUPERVISOR,
                 f"{seat.local_name} got stuck",
                 avoid=row.routing.avoid if steps.can_move_up(row, seat) else (*row.routing.avoid, seat.name),
-                setbacks=steps.after_setback(row),
                 findings=findings.strip(),
             )
+            move_up(store, released)
 
 
 def block_stuck_row(

@@ -16,7 +16,7 @@ from supervisor.model.text import listed
 from supervisor.rules import contract, flows, staffing, steps, transitions
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
-from supervisor.work import mission_rows, moot_asks, reverted
+from supervisor.work import mission_rows, moot_asks, races, reverted
 
 AUTHORS_TRIES = 2  # At the second conflict or failed check, a row goes to the integrator.
 
@@ -158,7 +158,7 @@ def send_back(
         if reason:
             return move(store, row, Move.DRAFT, actor, reason=reason)
         if row.stage in row.routing.stage_owners and not is_conflict:
-            row = store.rows.update(row, setbacks=steps.after_setback(row))
+            row = move_up(store, row)
         if row.rounds <= rules.max_rounds:
             return _route_next_try(store, row, rules, is_from_landing=is_from_landing)
         text = (
@@ -166,6 +166,14 @@ def send_back(
             f"Answer with guidance for its author, or: rig queue cancel {row.id}"
         )
         return block_on_ask(store, row, Ask(row.rig, AskKind.ROUNDS, text, row_id=row.id), actor)
+
+
+def move_up(store: Store, row: Row) -> Row:
+    """Count a setback at the row's stage. That takes it to its seat's next step, which may be a race."""
+    row = store.rows.update(row, setbacks=steps.after_setback(row))
+    seat = store.seats.get(row.routing.stage_owners.get(row.stage))
+    is_building = row.current_stage.kind == StageKind.BUILD
+    return races.begin(store, row, steps.attempts_due(row, seat)) if seat and is_building else row
 
 
 def _put_out(store: Store, attempt: Row, actor: str, findings: str) -> Row:

@@ -29,6 +29,8 @@ SAMPLES = {
     "verify": ["true"],
     "budget": "$5",
     "attempts": 2,
+    "model": "large",
+    "effort": "high",
 }
 
 

@@ -269,3 +269,17 @@ def test_commits_without_a_row_are_brought_up_once(world):
     builder.send("how does it look", "--wait")
     world.rests(builder)
     assert len(builder.prompts("not handed in")) == 1
+
+
+@pytest.mark.slow
+def test_a_reviewer_starts_its_next_conversation_while_the_row_is_being_built(world):
+    builder, reviewer = world.up()
+    first = world.create("Greet")
+    builder.build(first, "a.txt")
+    reviewer.approve(first)
+    world.row_becomes(first, state="done")
+    second = world.create("Wave")
+    ready = reviewer.starts(2)["conversation"]
+    builder.build(second, "b.txt")
+    assert conversation_of(reviewer, "Wave") == ready != conversation_of(reviewer, "Greet")
+    assert len(reviewer.heard("start")) == 2

@@ -203,3 +203,18 @@ def test_a_row_passes_over_a_closed_step_unless_it_names_that_model(desk, mocker
     rows.cancel(team.human, number)
     team.sweep(2)
     assert "dev-builder is limited on small" in team.row(named).reason
+
+
+def test_the_last_step_of_a_list_races_the_row_once(desk):
+    team = desk(BUILDER | {"count": 2, "model": ["small", "large", {"attempts": 2}]}, REVIEWER)
+    number = team.create()
+    assert [built_and_rejected(team, number, text) for text in ("Misspelt", "Too slow")] == ["small", "large"]
+    team.sweep_until(lambda: team.row(number).race.rows)
+    attempts = team.row(number).race.rows
+    assert [taken_on(team, attempt).model for attempt in attempts] == ["large", "large"]
+    assert all("Too slow" in team.brief(attempt) for attempt in attempts)
+    for attempt in attempts:
+        team.build(attempt, {"price.txt": f"by {attempt}"})
+    stages.review(team.held(number), None, "Both are wrong", "defect")
+    assert taken_on(team, number).model == "large"
+    assert team.row(number).race.rows == attempts
