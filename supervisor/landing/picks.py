@@ -1,5 +1,6 @@
 """Taking a reviewer's verdict on a race: one attempt is picked, or all are rejected."""
 
+from supervisor.host import browser
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import FieldName, RigError
 from supervisor.model.proofs import RejectCode
@@ -29,7 +30,7 @@ def give_verdict(
     if chosen:
         session.context.sharing.receive(rig, row)
         reviewers_fixes.refuse_approval(row, reviewers_fixes.find_in_pick(session.context, seat, row))
-        needs_a_look = _needs_a_look(rig, row, chosen)
+        needs_a_look = _needs_a_look(session, rig, row, chosen)
     with store.transaction():
         seat, row = owned_row(session, "reject" if code else "approve", row.id)
         follow_ups.require_read(store, seat, row)
@@ -57,10 +58,12 @@ def _finalist_named(row: Row, label: str | None) -> Finalist:
     raise RigError(f"{problem}. Name the best with ", FieldName("pick"), f", as one of: {labels}. Or reject them all.")
 
 
-def _needs_a_look(rig: Rig, row: Row, chosen: Finalist) -> bool:
+def _needs_a_look(session: Session, rig: Rig, row: Row, chosen: Finalist) -> bool:
     """Say whether this review must look at the winner's pages, which can be rendered only once it is the row's."""
     if not rig.rules.visual or row.current_stage != row.stages[-2]:
         return False
+    if not session.caller or not browser.available(session.context.env(rig.name)):
+        return False  # The gate asks the user to look.
     git = Git(rig.repo)
     return bool(scope.matching(rig.rules.visual, git.changed(git.tip(rig.rules.tip_of(row.base)), chosen.head)))
 
@@ -68,8 +71,7 @@ def _needs_a_look(rig: Rig, row: Row, chosen: Finalist) -> bool:
 def _pick(store: Store, rig: Rig, seat: Seat, row: Row, assignment: Assignment, chosen: Finalist, summary: str) -> Row:
     """Make the attempt the row's, and approve it on the same terms as any commit."""
     criteria.require_answers(row, summary)
-    why = f"{seat.name} picked it (attempt {chosen.label})"
-    row = race_results.adopt(store, rig, row, find(store, chosen.row), why, seat.name)
+    row = race_results.adopt(store, rig, row, find(store, chosen.row), f"attempt {chosen.label}", seat.name)
     store.assignments.update(assignment, commit=chosen.head)
     changed_tests.accept(store, seat, row, summary, assignment.family)
     proofs.add(store, row, row.stage, True, chosen.head, summary, by=seat.name, family=assignment.family)

@@ -11,6 +11,7 @@ from supervisor.ops import OpenTo, operation
 from supervisor.session import Session
 from supervisor.views.messages import MessageView, message_view, why_delayed
 from supervisor.views.paging import Page, page_of
+from supervisor.work.row_access import refuse_look_at_entrant
 
 # The late imports keep the code for files, limits and rows out of a plain `rig send`.
 
@@ -139,6 +140,7 @@ def list_messages(
     seat_name = None
     if recipient:
         session.require_of(rig, recipient.name, recipient.rig)
+        refuse_look_at_entrant(session, recipient)
         seat_name = recipient.name
     elif rig or not every_rig:
         rig_name = session.rig(rig).name

@@ -55,7 +55,7 @@ def _rehearse(session: Session, team: Rig, upload: Upload, branch: str | None) -
     reading = markdown_plan.read(upload)  # An import takes JSON too, and a plan is only ever Markdown.
     quiet = session.quietly()
     quiet.has_users_word = True  # As it would after a yes.
-    others = session.store.rows.open(team.name)
+    others = [row for row in session.store.rows.open(team.name) if not row.attempt_of]
     with importing.rolled_back(session.store):
         rehearsed = plan_importing.apply(
             quiet, team, plan_importing.match(session, team, upload, reading, None), (), branch

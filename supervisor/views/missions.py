@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Row, RowState
+from supervisor.model.rows import Assignment, Row, RowState
 from supervisor.model.text import iso
 from supervisor.rules import missions
 from supervisor.store.store import Store
@@ -119,7 +119,7 @@ def mission_detail_view(store: Store, rig: Rig, name: str, rows: Sequence[Row]) 
     predecessors = missions.predecessors([row for row in rows if row.flow != WITNESS])
     waves = missions.waves(predecessors)
     wave_of = wave_numbers(waves)
-    worked = {row.id: missions.worked(store.assignments.of(row.id), now) for row in rows}
+    worked = {row.id: missions.worked(_turns_at(store, row), now) for row in rows}
     waited = {row.id: missions.waited(row, worked[row.id], now) for row in rows}
     done = {row.id for row in rows if row.state == RowState.DONE}
     plans = store.plans.of(rig.name, name)
@@ -149,6 +149,10 @@ def mission_detail_view(store: Store, rig: Rig, name: str, rows: Sequence[Row]) 
             for row in rows
         ],
     }
+
+
+def _turns_at(store: Store, row: Row) -> list[Assignment]:
+    return [turn for one in (row, *store.rows.attempts_at(row)) for turn in store.assignments.of(one.id)]
 
 
 def wave_numbers(waves: Sequence[Sequence[int]]) -> dict[int, int]:

@@ -71,7 +71,7 @@ def end_without_winner(store: Store, rig: Rig, row: Row, reason: str, actor: str
     row = end_race(store, rig, row, reason, actor)
     if row.race.branch:
         return row
-    return store.rows.update(row, branch=None)
+    return store.rows.update(row, branch=None, stage_owners={})
 
 
 def interrupt(store: Store, row: Row, why: str) -> None:

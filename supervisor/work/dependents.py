@@ -60,6 +60,8 @@ def _in_other_rigs(store: Store, plan: Plan) -> Iterator[Dependent]:
 
 
 def _is_standing(row: Row) -> bool:
+    if row.attempt_of:  # The row that races stands for it.
+        return False
     return not row.finished or bool(row.landing.merged and not row.reverted_by)
 
 

@@ -28,7 +28,8 @@ def stop(store: Store, rig: Rig, seat: Seat, row: Row, name: str, why: str) -> R
     if row.attempt_of:  # If no attempt gets further, the row's next builder is told, and may find the same.
         return send_back(store, row, seat.name, f"{seat.name} finds that it {FINDINGS[name]}: {why}", rig.rules)
     is_routine = name == exits.NOT_NEEDED and not exits.is_users_to_end(row)
-    review = exits.confirming_stage(row) if is_routine else None
+    # The reviewer of a race has no commit to hand on, so its doubt goes to a lead or the user, and the attempts wait.
+    review = exits.confirming_stage(row) if is_routine and not row.race.is_on else None
     if review:
         return move(store, row, Move.DIVERT, seat.name, why, to=review.name, exit=row.stage, findings="")
     if is_routine and row.current_stage.kind != StageKind.REVIEW:

@@ -105,7 +105,7 @@ def adopt_survivor(context: Context, name: str, number: int) -> None:
         _drop_stragglers(store, rig, standing)
         (winner,) = standing.ready
         row = move(store, row, Move.ADVANCE, SUPERVISOR, to=races.pick_stage(row).name)
-        row = adopt(store, rig, row, winner, "it alone got through", SUPERVISOR)
+        row = adopt(store, rig, row, winner, "the only one to get through", SUPERVISOR)
         put_on_branch(context, rig, row)
 
 
@@ -115,7 +115,7 @@ def adopt(store: Store, rig: Rig, row: Row, winner: Row, why: str, actor: str) -
     Call it in a transaction, and `put_on_branch` as that transaction's last step.
     """
     assert winner.head
-    reason = f"it won, as {why}, and goes on as row {row.id}"
+    reason = f"won as {why}, and goes on as row {row.id}"
     move(store, winner, Move.DIVERT, actor, to=RowState.DONE, reason=reason)
     claims = [other.routing.scope_claim for other in (row, winner, *open_attempts(store, row))]
     row = attempts.end_race(store, rig, row, f"lost to row {winner.id}", actor)

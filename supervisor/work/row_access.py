@@ -60,10 +60,10 @@ def visible_row(session: Session, number: int) -> Row:
 
 
 def refuse_look_at_entrant(session: Session, target: Seat) -> None:
-    """Keep a seat that builds or judges an attempt from reading the pane of another in the same race."""
+    """Keep a seat that builds or judges an attempt from reading the pane or messages of another in the same race."""
     owned = session.store.rows.owned_by(session.actor) if session.caller else None
     if owned and target.name != session.actor and target.name in races.whole(session.store, owned).race.seats:
-        raise RigError("That seat's screen is closed to you until your row's race is decided. Go on without it.")
+        raise RigError("That seat's work is closed to you until your row's race is decided. Go on without it.")
 
 
 def owned_row(session: Session, command: str, number: int | None) -> tuple[Seat, Row]:

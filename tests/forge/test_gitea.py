@@ -10,7 +10,7 @@ from supervisor.forge.connecting import forge_of
 from supervisor.forge.gitea.client import Client
 from supervisor.forge.interface import Account, ForgeError, NotAnIssue
 from supervisor.model.errors import RigError
-from supervisor.ops import pull_requests, rows, steering
+from supervisor.ops import pull_requests, rows, stages, steering
 from tests.forge.team import Team
 from tests.support.gitea import Runner
 from tests.support.world import BUILDER, REVIEWER, until
@@ -285,3 +285,26 @@ def test_a_redirect_is_followed_only_by_a_read_and_only_on_the_same_server():
         server.shutdown()
     paths = [("GET", "old"), ("GET", "new"), ("GET", "away"), ("POST", "old")]
     assert asked == [(method, "127.0.0.1", f"/api/v1/{path}") for method, path in paths]
+
+
+@pytest.mark.slow
+def test_the_winner_of_a_race_goes_to_the_pull_request_that_the_row_already_has(desk, on_gitea):
+    on_gitea.protect("rig/gate", "tests")
+    members = (BUILDER | {"count": 2}, REVIEWER)
+    team = Team(lambda **settings: desk(*members, **settings), via="gitea", auto_merge=True)
+    opened = team.opened()
+    rows.edit(team.desk.human, 1, {"attempts": 2})
+    on_gitea.status(opened.head, "tests", "failure")
+    until(lambda: team.look(1).race.rows)
+    for attempt in team.desk.row(1).race.rows:
+        assert "tests" in team.brief(attempt)
+        team.desk.build(attempt, {"a": f"by {attempt}\n"})
+        team.look(1)
+    reviewer = team.desk.held(1)
+    chosen = team.desk.row(1).race.finalists[1]
+    stages.review(reviewer, None, "The better", None, chosen.label)
+    pushed = until(lambda: (row := team.look(1)).pull.head != opened.pull.head and row)
+    assert (pushed.pull.number, pushed.pull.head) == (opened.pull.number, chosen.head)
+    on_gitea.status(chosen.head, "tests", "success")
+    look_until(team, 1, "was merged")
+    assert team.desk.world.on_trunk("a") == f"by {chosen.row}"

@@ -337,6 +337,7 @@ def test_every_kind_of_form_keeps_its_draft_and_acts_once(page, desk, served):
     button(page, "Add row to shop").click()
     page.get_by_label("Summary").fill("Add tax")
     page.get_by_label("Priority").select_option("urgent")
+    page.get_by_label("Attempts").fill("3")
     lose_replies(page, "**/api/rows")
     button(page, "Add row").click()
     expect(page.locator("dialog .refusal")).to_contain_text("did not answer")
@@ -344,7 +345,9 @@ def test_every_kind_of_form_keeps_its_draft_and_acts_once(page, desk, served):
     button(page, "Add row to shop").click()
     button(page, "Add row").click()
     expect(page.get_by_role("status")).to_contain_text("Row added")
-    assert [(row.summary, row.priority) for row in team.store.rows.open("shop")] == [("Add tax", "urgent")]
+    assert [(row.summary, row.priority, row.attempts) for row in team.store.rows.open("shop")] == [
+        ("Add tax", "urgent", 3)
+    ]
 
     lose_replies(page, "**/answer")
     button(page, "Send").click()

@@ -17,6 +17,7 @@ from supervisor.ops import (
     events,
     gates,
     imports,
+    missions,
     proofs,
     rows,
     salvage,
@@ -364,6 +365,39 @@ def test_a_row_that_has_come_back_races_from_its_work_with_its_findings(desk):
 
 
 @pytest.mark.slow
+def test_a_picker_that_doubts_the_row_asks_the_user_and_the_attempts_wait(race):
+    qa = {"id": "qa", "role": "qa", "family": "west"}
+    stages_of = [("build", "build", "implementer"), ("qa", "review", "qa"), ("review", "review", "reviewer")]
+    flow = [
+        *({"name": name, "kind": kind, "role": role} for name, kind, role in stages_of),
+        {"name": "land", "kind": "land"},
+    ]
+    desk, number, attempts = race(ANNE, BORIS, JUDGE, qa, flows={"tried": {"stages": flow}}, fields={"flow": "tried"})
+    build_all(desk, attempts)
+    stages.done(desk.held(number), None, "It has a price", outcome="not-needed")
+    desk.sweep(2)
+    assert [desk.row(attempt).state for attempt in attempts] == ["queued", "queued"]
+    asks.answer(desk.human, desk.asks()[0].id, "close")
+    desk.sweep()
+    assert (desk.row(number).ending, desk.store.rows.open("shop")) == ("not_needed", [])
+
+
+@pytest.mark.slow
+def test_a_race_lands_on_its_missions_branch(desk):
+    desk = desk(ANNE, BORIS, JUDGE)
+    number = desk.create("Add a price", mission="shelf", attempts=2)
+    missions.branch(desk.human, "shelf", "feature/shelf", "shop")
+    desk.sweep_until(lambda: desk.row(number).race.rows)
+    winner, loser = desk.row(number).race.rows
+    build_all(desk, (winner, loser))
+    assert missions.show(desk.human, "shelf", "shop")["total"] == 1
+    pick(desk, number, winner)
+    desk.settle()
+    assert desk.world.git("show", "feature/shelf:price.txt") == f"by {winner}"
+    assert desk.world.on_trunk("price.txt") is None
+
+
+@pytest.mark.slow
 def test_a_pick_that_is_cut_short_after_its_branch_is_made_leaves_the_race_open(race, mocker):
     desk, number, attempts = race()
     build_all(desk, attempts)
@@ -427,9 +461,14 @@ def test_a_race_lands_once_though_the_supervisor_is_killed_at_each_step(world):
     kill_and_start()
     judge.holds(number, "review")
     assert "Attempt B at row" in judge.sh(f"rig diff {number}")
+    assert "closed to you" in judge.sh("rig capture anne || rig inbox --seat anne || true")
     judge.sh("rig approve --pick b --summary 'Read both'")
     kill_and_start()
     world.rig("wait", number, "--state", "done")
     (winner,) = [one for one in world.json("queue", "show", number)["race"] if one["state"] == "done"]
     assert (winner["label"], world.on_trunk("price.txt")) == ("B", winner["seat"])
     assert world.git("rev-list", "--count", "--merges", "main") == "1"
+    world.rig("down")
+    world.rig("gc", "--apply")
+    (loser,) = set(owners().values()) - {winner["row"]}
+    assert world.git("branch", "--format=%(refname:short)", "--list", "rig/shop/row/*") == f"rig/shop/row/{loser}"

@@ -67,6 +67,7 @@ addEventListener("submit", (event) => {
     location.assign(`${form.getAttribute("action") ?? location.pathname}?${new URLSearchParams(fields)}`);
     return;
   }
+  for (const field of all("input[type=number]", form)) fields[field.name] = field.valueAsNumber;
   if (event.submitter?.value) fields.text = `${event.submitter.value} ${fields.text ?? ""}`.trim();
   submit(form, fields);
 });
