@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from tests.docs import pages
+from tests.support import installs
 from tests.support.world import ROOT, until
 
 BUILD = "echo {0} >{0}.txt && git add . && git commit -qm {0} && rig done --summary 'Did it, and tried it'"
@@ -13,6 +14,9 @@ BUILD = "echo {0} >{0}.txt && git add . && git commit -qm {0} && rig done --summ
 SCREENS = {"rig attach": ("impl-builder", ["C-b", "d"]), "rig console": ("Needs you", ["q"])}
 # They would install into this checkout. What they then run is tests/demo/test_demo.py, and this suite.
 INSTALLERS = ("scripts/rig demo", "scripts/test")
+INSTALL = (
+    "uv tool install .[all]"  # It needs a package index. See tests/end_to_end/test_install.py, which runs the demo too.
+)
 
 
 @pytest.fixture
@@ -22,7 +26,6 @@ def newcomer(world, model):
     world.commit({"package.json": '{"scripts": {"test": "test -f date.txt"}}'})
     world.use_agents(model, "claude", trusted=False)
     world.use_agents(model, "codex")
-    world.env["PATH"] = f"{world.home}/.local/bin:{world.env['PATH']}"
     model.on("fix the failing date test", run=BUILD.format("date"), api="anthropic")
     model.on("Build row", run=BUILD.format("quiet"), api="anthropic")
     model.on("Review row", run="rig approve --summary 'Read it'", api="responses")
@@ -36,6 +39,10 @@ def follow(world, page):
         words = shlex.split(line, comments=True)
         if " ".join(words) in INSTALLERS:
             assert os.access(ROOT / words[0], os.X_OK)
+        elif " ".join(words) == INSTALL:
+            installs.use(world, world.home / ".local/share/uv/tools/rig")
+        elif words == ["rig", "demo"]:
+            world.run(*words, "--help")
         elif words[0] == "cd":
             folder = world.run("sh", "-c", f"{line} && pwd", cwd=folder).stdout.strip()
         elif screen := SCREENS.get(" ".join(words[:2])):
