@@ -61,7 +61,7 @@ class Trial:
         }
         passed: list[str] = []
         with closing(scripted_model.Server(self._reply)) as model:
-            self.user.env |= runtimes.BUILT_IN[self.runtime].use_scripted_model(self.user.home, model.url)
+            self.user.env |= runtimes.named(self.runtime).use_scripted_model(self.user.home, model.url)
             for name, step in steps.items():
                 try:
                     step()

@@ -18,9 +18,8 @@ from supervisor.host.git.repository import Git
 from supervisor.host.home import Home
 from supervisor.model.errors import RigError, explain
 from supervisor.model.rigs import RigKind, RigState
-from supervisor.model.seats import Seat
-from supervisor.model.settings import SeatSpec
 from supervisor.opening import open_context
+from supervisor.runtimes.acp import agents as acp_agents
 from supervisor.runtimes.results import Health
 from supervisor.seats import environment
 from supervisor.session import Session, calling_seat
@@ -69,18 +68,21 @@ def program(name: str, flag: str) -> Finding:
 
 def _agents(repo: Path | None) -> Iterator[Finding]:
     env = environment.inherited()
-    installed = [name for name in runtimes.AGENTS if shutil.which(name)]
+    installed = runtimes.installed([*runtimes.AGENTS, *acp_agents.NAMED])
     for name in dict.fromkeys([*runtimes.AGENTS[:2], *installed]):  # Only the first two are reported as missing.
-        runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
+        runtime = runtimes.named(name)
         try:
             health = runtime.check_health(env, repo)
         except RigError as error:
             health = Health(problems=[str(error)])
         for problem in health.problems:
             # One working CLI is enough for a team.
-            yield from_error(name, Status.WARNING if installed and name not in installed else Status.PROBLEM, problem)
+            is_needed = not installed or installed == [name] or (name in installed and name in runtimes.AGENTS)
+            yield from_error(name, Status.PROBLEM if is_needed else Status.WARNING, problem)
         if not health.problems:
-            tested = "" if health.version == runtime.tested_with else f" (rig is tested with {runtime.tested_with})"
+            tested = f" (rig is tested with {runtime.tested_with or 'no version of it'})"
+            if health.version == runtime.tested_with:
+                tested = ""
             yield Finding(name, Status.OK, f"{health.version}{tested}, billing {health.billing}")
         if health.untrusted:
             yield Finding(name, Status.WARNING, f"has not been told to trust {repo}", "If you do: rig up --trust")
@@ -89,7 +91,7 @@ def _agents(repo: Path | None) -> Iterator[Finding]:
 def try_agents(home: Home) -> Iterator[Finding]:
     """Take each installed CLI through a trial. Each takes some seconds, so the findings come one by one."""
     env = environment.inherited()
-    installed = [name for name in runtimes.AGENTS if shutil.which(name)]
+    installed = runtimes.installed([*runtimes.AGENTS, *runtimes.GUARDED_OVER_ACP])
     if not installed:
         yield Finding(
             "agents",
@@ -98,7 +100,7 @@ def try_agents(home: Home) -> Iterator[Finding]:
             runtimes.BUILT_IN[runtimes.AGENTS[0]].install_advice,
         )
     for name in installed:
-        runtime = runtimes.of(Seat("", "", "", "", "", name, "", SeatSpec()))
+        runtime = runtimes.named(name)
         try:
             version = runtime.check_health(env, None).version
         except RigError as error:

@@ -65,9 +65,11 @@ def prove(context: Context, *, send: bool) -> Iterator[Finding]:
         launch = store.launches.get(seat.launch)
         if not launch or not seat.is_agent or seat.runtime == "scripted":
             continue
-        if not context.rig(seat.rig).rules.guard.on:
+        if not (context.rig(seat.rig).rules.guard.on and seat.spec.guard):
             yield Finding("guard", Status.WARNING, f"{seat.name} is not guarded, because its team file says so")
-        elif not runtimes.of(seat).tools:
+        elif not runtimes.of(seat).has_guard_hook and not runtimes.is_custom(seat):
+            yield Finding("guard", Status.WARNING, f"{seat.name} has only its sandbox, so it can read a copied .env")
+        elif not runtimes.of(seat).has_guard_hook:
             yield Finding(
                 "guard",
                 Status.WARNING,

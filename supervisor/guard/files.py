@@ -25,7 +25,13 @@ IN_HOME = each(
     .config/tea/config.yml .local/share/forgejo-cli/keys.json
     .terraform.d/credentials.tfrc.json .claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json
     .pi/agent/auth.json .local/share/opencode/auth.json .local/share/opencode/opencode.db
-    .local/share/opencode/opencode.db-wal"""
+    .local/share/opencode/opencode.db-wal .copilot/config.json .config/cursor/auth.json .cursor/auth.json
+    .qwen/oauth_creds.json .qwen/settings.json .qwen/mcp-oauth-tokens.json .qwen/mcp-oauth-tokens-v2.json
+    .config/goose/secrets.yaml"""
+)
+# Logins of which a seat has a copy, or whose names vary.
+ANYWHERE = (
+    r"/\.kimi(-code)?/(config\.toml|credentials/.+)$|/\.config/goose/[^/]+/[^/]*(token|info|oauth)[^/]*(/.+)?\.json$"
 )
 ADVICE = "Load it without printing it, as in `source FILE && COMMAND`; `grep -c NAME FILE` tells whether a name is set."
 TERMINAL = each("/dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2 /proc/self/fd/1 /proc/self/fd/2")
@@ -70,6 +76,8 @@ def is_protected(policy: Policy, path: str, data: bytes | None = None) -> bool:
 def _is_well_known(policy: Policy, path: str, data: bytes | None) -> bool:
     name = path.rpartition("/")[2]
     if is_dotenv(name) or name in KEYS or name == "master.key" or path.removeprefix(policy.home + "/") in IN_HOME:
+        return True
+    if re.search(ANYWHERE, path):
         return True
     if policy.secrets and is_environ(path):
         return True

@@ -53,7 +53,9 @@ class Capture(OnRig):
 class Spawn(Waiting):
     """Start one more agent in a worktree of its own, with or without a team. It stays until `end`."""
 
-    runtime: str = about(f"The agent CLI: {', '.join(sorted(runtimes.AGENTS))}, or one of the team's own.", ...)
+    runtime: str = about(
+        f"The agent CLI: {', '.join(sorted([*runtimes.AGENTS, *runtimes.OVER_ACP]))}, or one of the team's own.", ...
+    )
     name: str = about("A short name. The seat is solo-NAME.", ...)
     prompt: str | None = about("Its first message.")
     row: Number | None = about("A row to give it.")

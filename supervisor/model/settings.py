@@ -204,8 +204,9 @@ class SeatSpec(NamedTuple):
     args: tuple[str, ...] = ()
     permissions: str = "workspace"
     headless: bool = False
+    guard: bool = True  # False if the team file does without it here.
 
-    # For custom runtimes and terminals.
+    # For custom runtimes, terminals and `acp`.
     command: tuple[str, ...] = ()
     resume: tuple[str, ...] = ()
     quit: str | None = None

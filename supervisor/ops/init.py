@@ -1,7 +1,5 @@
 """`rig init`: a first team file for a repository."""
 
-import shutil
-
 from supervisor import runtimes
 from supervisor.host import files
 from supervisor.host.git import git_hooks
@@ -23,7 +21,7 @@ def init(session: Session, force: bool = False, keep: bool = False) -> TeamFileV
             return {"path": None}
         raise RigError(f"{path} already exists. Edit it, or replace it with: rig init --force")
     detected = rig_settings.guess(git)
-    agents = [name for name in runtimes.AGENTS if shutil.which(name)]
+    agents = runtimes.to_choose_from()
     values = {**detected, "agents": agents, "name": resolve.rig_name(None, git.path)}
     files.write(path, first_team_file.render(values), 0o644)
     return {

@@ -74,7 +74,7 @@ def _require_room_for_new_repository(path: Path, new: bool) -> None:
 
 def _refuse_early(template: str, given: Mapping[str, str | None]) -> None:
     """Refuse a bad runtime, or a plan with no lead to take it, before anything is cloned or created."""
-    known = [*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"]
+    known = [*runtimes.NAMES, *runtimes.ALIASES, "auto"]
     runtime = (given.get("runtime") or "auto").lower()
     if runtime not in known:
         raise BadInput(f"There is no runtime {runtime}. {suggest(runtime, known)}")

@@ -52,10 +52,8 @@ def _installed(checker: preflight.CliChecker) -> list[str]:
     """Name one CLI that is logged in for each family."""
     by_family: dict[str, str] = {}
     problems: list[str] = []
-    for runtime in runtimes.AGENTS:
+    for runtime in runtimes.to_choose_from(checker.env.get("PATH", "")):
         seat = Seat("", "", "", "", "", runtime, "", SeatSpec())
-        if runtimes.of(seat).check_installed(runtime, checker.env):
-            continue
         health = checker.health(seat, {})
         problems += health.problems
         if not health.problems:

@@ -1,6 +1,7 @@
 """Which account a seat spends, how much of its quota is left, and whether it is to be given work."""
 
 import re
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 
 from supervisor.model.accounts import Account, Closure, Stoppage
@@ -11,7 +12,8 @@ from supervisor.model.text import iso
 from supervisor.rules import limit_retries
 
 LOGIN_VARIABLES = (
-    r"HOME|XDG_(CONFIG|DATA)_HOME|\w*API_KEY|(ANTHROPIC|AWS|CLAUDE|CODEX|GEMINI|GOOGLE|OPENAI|OPENCODE|PI)_\w*"
+    r"HOME|XDG_(CONFIG|DATA)_HOME|\w*API_KEY|GOOSE_(PROVIDER|PATH_ROOT)"
+    r"|(ANTHROPIC|AWS|CLAUDE|CODEX|COPILOT|CURSOR|GEMINI|GOOGLE|KIMI|OPENAI|OPENCODE|PI|QWEN)_\w*"
     r"(KEY|KEY_ID|TOKEN|CREDENTIALS|HOME|DIR|URL|PROFILE|PROJECT|BEDROCK|VERTEX|VERTEXAI|FOUNDRY)"
 )
 SAME_RESET = 600  # Seats on one account report slightly different times for the same reset.
@@ -29,7 +31,10 @@ def login_variables(env: Mapping[str, str], secrets: Iterable[str]) -> dict[str,
 def login_of(seat: Seat) -> str:
     """Name the login that a seat uses. A CLI that serves many providers has a model such as `provider/name`."""
     provider, slash, _ = (seat.spec.model or "").partition("/")
-    return f"{seat.runtime}:{provider if slash else ''}:{seat.spec.login}"
+    runtime = seat.runtime
+    if runtime == "acp":  # Each command may be another maker's agent.
+        runtime += f"-{zlib.crc32(repr(seat.spec.command).encode()):x}"
+    return f"{runtime}:{provider if slash else ''}:{seat.spec.login}"
 
 
 def name_of(seat: Seat) -> str:

@@ -21,6 +21,7 @@ def with_cli(spec: SeatSpec, other: SeatSpec) -> SeatSpec:
         effort=other.effort,
         args=other.args,
         headless=other.headless,
+        guard=other.guard,
         command=other.command,
         resume=other.resume,
         quit=other.quit,

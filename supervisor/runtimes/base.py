@@ -29,7 +29,7 @@ class Runtime:
     A subclass must define `command` and `check_health`. The other methods have defaults, or serve optional features.
     """
 
-    program: ClassVar[str] = ""  # The name of the executable.
+    program: str = ""  # The name of the executable.
     family: ClassVar[str] = ""  # The maker of its models, if it has only one.
     install_advice: ClassVar[str] = "Install it, or correct the team file"
     tested_with: ClassVar[str] = ""  # The version that rig's tests run.
@@ -46,13 +46,14 @@ class Runtime:
     # The guard reads {"tool_name", "tool_input", "cwd"} on standard input, and refuses with status 2 and a reason on
     # standard error. This says what each tool's arguments are: a `command`, the `folder` that it runs in, a path to
     # `read` or `write`, a folder or file to `search`, the `glob` that narrows that, or a `patch` in Codex's format.
-    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    tools: Mapping[str, Mapping[str, str]] = {}
     # Calls of these go to `LaunchContext.hook` with the argument `question`, which refuses them as the guard would.
     question_tools: ClassVar[tuple[str, ...]] = ()
     dialogs: tuple[Dialog, ...] = ()  # Those that rig knows how to answer.
     denial_pattern: ClassVar[bytes] = b""  # Only log lines that match this are given to `parse_denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
+    hopeless_status: ClassVar[str] = ""  # An exit status after which starting it again is of no use.
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
@@ -62,6 +63,7 @@ class Runtime:
             own = {name: self.patterns[name] for name in ("lost", "limited") if name in self.patterns}
             self.patterns = own | input_box.patterns("headless")
         self.own_hooks = True  # Whether the CLI itself calls rig's hooks.
+        self.has_guard_hook = bool(self.tools)  # Whether it asks the guard before each tool call.
         self.receipts = True  # Whether a hook confirms each prompt.
         self.resumes = True  # Whether it can resume a conversation.
         self.sandboxed = False  # Whether it runs commands in a sandbox of its own.
@@ -126,6 +128,10 @@ class Runtime:
             "workspace": "edits its worktree and runs any command as you, without asking and without a sandbox",
             "unrestricted": "edits any file and runs any command as you, without asking",
         }[self.spec.permissions]
+
+    def guard_problem(self) -> str | None:
+        """Say why the seat may not start unless the team file does without the guard."""
+        return None
 
     def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         """Return the CLI's version, who pays for it, and whatever would keep it from starting. Change nothing."""

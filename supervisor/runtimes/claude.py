@@ -65,7 +65,7 @@ class Claude(Runtime):
     dialogs = claude_dialogs.DIALOGS
     denial_pattern = b'"is_error":true'
     clear_key = "C-c"  # C-u takes only one line.
-    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+    tools: Mapping[str, Mapping[str, str]] = {
         "Bash": {"command": "command"},
         "Monitor": {"command": "command"},
         "Read": {"file_path": "read"},

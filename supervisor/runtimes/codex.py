@@ -78,7 +78,7 @@ class Codex(Runtime):
     dialogs = DIALOGS
     denial_pattern = f"[Rr]ejected|{SANDBOX_ERRORS}".encode()
     lacks = ("skills",)  # It takes them only from the repository and the user's home.
-    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+    tools: Mapping[str, Mapping[str, str]] = {
         "Bash": {"command": "command", "workdir": "folder"},
         "apply_patch": {"command": "patch"},
         "view_image": {"path": "read"},

@@ -89,7 +89,7 @@ class Gemini(Runtime):
         "spinner": r"\(esc to cancel|\? for shortcuts|F12 for details",
         "lost": r"Error resuming session",
     }
-    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+    tools: Mapping[str, Mapping[str, str]] = {
         "run_shell_command": {"command": "command", "dir_path": "folder"},
         "read_file": {"file_path": "read"},
         "grep_search": {"dir_path": "search", "include_pattern": "glob"},

@@ -59,7 +59,7 @@ class Opencode(Runtime):
     paste_delay = 0.5  # Its box empties before a turn shows, and an Enter in that gap would join the turn.
     # Esc twice, each spelt out as in the kitty protocol: two bare ones that arrive together are read as Alt+Esc.
     interrupt_keys = ("Escape", "[27u") * 2
-    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+    tools: Mapping[str, Mapping[str, str]] = {
         "shell": {"command": "command", "workdir": "folder"},
         "read": {"path": "read"},
         "edit": {"path": "write"},

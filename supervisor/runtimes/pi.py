@@ -42,7 +42,7 @@ class Pi(Runtime):
     question_tools = ("question", "questionnaire", "ask_user", "ask_user_question", "ask_question")
     dialogs = (Dialog("a notice of outdated folders", r"^Press any key to continue\.\.\.\s*\Z"),)
     clear_key = "C-c"  # C-u takes only one line.
-    tools: ClassVar[Mapping[str, Mapping[str, str]]] = {
+    tools: Mapping[str, Mapping[str, str]] = {
         "bash": {"command": "command"},
         "powershell": {"command": "command"},
         "read": {"path": "read"},

@@ -118,7 +118,8 @@ def _answer_in_room(request: str) -> str | None:
     return "I am scripted, and have no opinion." if asked else None
 
 
-def _respond(prompt: str) -> str:
+def respond(prompt: str) -> str:
+    """Do what a prompt calls for, and return the answer."""
     asked = re.search(r"^\[rig message \d+ from rig\]\n.*?^ *rig seat note (\S+)", prompt, re.S | re.M)
     if asked:
         return _run_and_show("rig", "seat", "note", asked[1], "Scripted: there is nothing to remember.")[1]
@@ -145,7 +146,7 @@ def main() -> None:
         _run("rig", "hook", "idle", "--conversation", conversation)
     for prompt in prompts("scripted", f"{os.environ['RIG_SEAT']} is a scripted agent: real commands, no model."):
         _run("rig", "hook", "working", "--conversation", conversation, "--prompt-file", "-", stdin=prompt)
-        answer = _respond(prompt)
+        answer = respond(prompt)
         say(f"● {answer}\n")
         _run("rig", "hook", "idle", "--answer-file", "-", stdin=answer)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from supervisor.model.actions import ActionKind, ActionState
+from supervisor.runtimes import OVER_ACP
 from supervisor.runtimes.claude import Claude
 from supervisor.runtimes.gemini import Gemini
 from supervisor.runtimes.opencode import Opencode
@@ -239,12 +240,24 @@ def _opencode(entry: Any) -> Iterator[Entry]:
         yield Ended(call, ActionState.FAILED, None, entry["output"])
 
 
+def _acp(entry: Any) -> Iterator[Entry]:
+    """Read an entry of the log that an ACP seat's pane writes."""
+    if "prompted" in entry:
+        yield Prompted(entry["at"])
+    elif "began" in entry:
+        yield Began(entry["began"], entry["at"], ActionKind(entry["kind"]), entry["what"])
+    elif "ended" in entry:
+        state = ActionState.OK if entry["succeeded"] else ActionState.FAILED
+        yield _exited(entry["ended"], entry["status"], entry["output"])._replace(state=state)
+
+
 READERS: Mapping[str, Callable[[Any], Iterator[Entry]]] = {
     "claude": _claude,
     "codex": _codex,
     "gemini": _gemini,
     "pi": _pi,
     "opencode": _opencode,
+    **dict.fromkeys(OVER_ACP, _acp),
 }
 
 

@@ -92,7 +92,7 @@ def write(context: Context, rig: Rig, seat: Seat) -> str | None:
     They are written again whenever the seat's row or the rig's settings change.
     """
     folder = context.home.seat(seat.name)
-    tools = runtimes.of(seat).tools if rig.rules.guard.on else None
+    tools = runtimes.of(seat).tools if rig.rules.guard.on and seat.spec.guard else None
     if not tools:
         (folder / "guard.json").unlink(missing_ok=True)
         return None

@@ -18,7 +18,10 @@ SHARED = (
     r"|PYTHONPYCACHEPREFIX|CARGO_(BUILD_)?(TARGET|BUILD)_DIR|GIT_LFS_SKIP_SMUDGE"
 )
 # These say where the user keeps their own things, which stay there even if that is inside the checkout.
-STAYING = r"HOME|TMPDIR|XDG_\w+|RIG_\w+|SSH_AUTH_SOCK|(CLAUDE|CODEX|GEMINI|OPENCODE|PI)_\w+|GIT_CONFIG\w*"
+STAYING = (
+    r"HOME|TMPDIR|XDG_\w+|RIG_\w+|SSH_AUTH_SOCK|GIT_CONFIG\w*"
+    r"|(CLAUDE|CODEX|GEMINI|OPENCODE|PI|COPILOT|QWEN|KIMI|GOOSE)_\w+"
+)
 CARGO_FOLDER = re.compile(r"""(?m)^[^#\n]*\b(?:target|build)-dir\s*=\s*["'](.*?)["']""")
 # Where a path can begin: as a word, after an option such as -I, or in an address with no host.
 PATH_START = r"(?:(?<![\w./~-])|(?<=-[A-Za-z])|(?<=file://)|(?<=:///))"

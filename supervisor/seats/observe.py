@@ -92,7 +92,7 @@ class Watcher:
             if not capture:
                 continue
             screen_state = capture.screen_state
-            if seat.runtime not in runtimes.BUILT_IN and not seat.spec.headless:
+            if runtimes.is_custom(seat) and not seat.spec.headless:
                 lookalikes = self.lookalikes.setdefault(launch.id, Lookalikes(now))
                 screen_state = lookalikes.read(context.store, seat, launch, capture.screen, screen_state, now)
             observed_seats.append(ObservedSeat(seat, launch, pane, runtimes.of(seat), capture.screen, screen_state))

@@ -70,7 +70,7 @@ class Progress:
 
 
 def has_session_file(seat: Seat) -> bool:
-    return seat.runtime in sessions.READERS
+    return seat.runtime in sessions.READERS and not runtimes.is_custom(seat)
 
 
 def catch_up(context: Context, seat: Seat, launch: Launch | None = None) -> None:

@@ -200,6 +200,8 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
         _close_crashed(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
         if pane and pane.status == "0" and not seat.is_agent:
             set_state(store, seat, SeatState.STOPPED, "its command finished", wanted=DesiredState.DOWN)
+        elif pane and pane.status and pane.status == runtime.hopeless_status:
+            _give_up(store, seat, "it cannot work as it is set up", output)
         else:
             _restart_or_give_up(store, rules, seat, output, now)
 
@@ -231,10 +233,14 @@ def _restart_or_give_up(store: Store, rules: RigSettings, seat: Seat, output: st
     recent = store.launches.ended_since(seat.name, max(seat.forgiven_at, now - rules.restart_window))
     delay, verdict = restarts.after_death(recent, rules)
     if delay is None:
-        reason = f"{verdict}. Its last output:\n{output or '(none)'}\nFix the cause, then: rig launch {seat.name}"
-        set_state(store, seat, SeatState.FAILED, reason)
+        _give_up(store, seat, verdict, output)
     else:
         set_state(store, seat, SeatState.STARTING, verdict, not_before=now + delay)
+
+
+def _give_up(store: Store, seat: Seat, verdict: str, output: str) -> None:
+    reason = f"{verdict}. Its last output:\n{output or '(none)'}\nFix the cause, then: rig launch {seat.name}"
+    set_state(store, seat, SeatState.FAILED, reason)
 
 
 def _last_output(context: Context, seat: Seat, pane: Pane | None) -> str:

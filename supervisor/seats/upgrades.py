@@ -115,7 +115,7 @@ def follow_rig(context: Context, seat: Seat) -> bool:
     files.write(folder / "hook.sh", hooks.script(context.home, seat, repeated_role), durable=False)
     guard_policy.write(context, context.rig(seat.rig), seat)
     # Nothing of ours is in the process of a plain command. Any other has our settings, code or mounts.
-    if seat.runtime in runtimes.BUILT_IN or seat.spec.sandbox or seat.spec.headless or seat.spec.mcp:
+    if not runtimes.is_custom(seat) or seat.spec.sandbox or seat.spec.headless or seat.spec.mcp:
         _relaunch_between_turns(context, seat)
     Launched(running_stamp(), program_of(seat), before.file or _locate(context, seat)).save(context.home, seat)
     return True

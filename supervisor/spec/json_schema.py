@@ -106,6 +106,7 @@ SHORT_FORMS: dict[Callable[..., Any], list[Json]] = {
     values.greeting: [TEXT],
     values.witness: [SWITCH, TEXT],
     values.decider: [TEXT],
+    values.on_or_off: [{"enum": ["on", "off"]}],
     values.guard: [SWITCH, {"enum": ["off"]}],
 }
 

@@ -150,9 +150,11 @@ class Defaults(Section):
     family: Annotated[Text, Folded] | None = None
     permissions: Permissions | None = None
     mode: Annotated[Literal["interactive", "headless"], Folded] = "interactive"
+    command: Text | list[Text] | None = None
     args: Words = []
     env: Variables = {}
     screen: Patterns = {}
+    guard: Annotated[bool, BeforeValidator(values.on_or_off)] = True
     sandbox: Annotated[bool, Folded] = False
     wrap: Words = []
     write_roots: Texts = []
@@ -171,9 +173,9 @@ class Member(Defaults):
     id: Name
     count: int | None = Field(default=None, ge=1)
     role: Keyword | None = None
-    command: Text | list[Text] | None = None
     after: Texts = []
     _where: str = PrivateAttr("")
+    _has_own_command: bool = PrivateAttr(False)  # One that it inherits is only for `runtime: acp`.
 
 
 class Pod(Section):

@@ -137,6 +137,7 @@ def _with_defaults(team: Team, given: Member, roles: Collection[str]) -> Member:
     member = _overlay(Member(id=given.id).model_copy(update=settings | {"role": role}), given)
     member.role = role
     member._where = given._where
+    member._has_own_command = given.command is not None
     return member
 
 

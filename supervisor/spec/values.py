@@ -241,6 +241,11 @@ def _switch(key: str) -> Callable[[Any], Any]:
     return expand
 
 
+def on_or_off(given: Any) -> Any:
+    """Read a switch in any of the words that a section takes."""
+    return keyword(given) in ON if keyword(given) in (*ON, *OFF) else given
+
+
 greeting = _switch("send")
 witness = _switch("url")
 decider = _switch("runtime")

@@ -46,7 +46,8 @@ class CliChecker:
         spec = seat.spec
         settings = (
             spec.args,
-            spec.command[:1],
+            spec.command,
+            spec.guard,
             spec.model,
             spec.effort,
             spec.secrets,
@@ -91,6 +92,9 @@ class CliChecker:
         sandbox_problem = walls.problem(env) if spec.sandbox else None
         if sandbox_problem:
             yield sandbox_problem
+        guard_problem = runtimes.of(seat).guard_problem() if spec.guard else None
+        if guard_problem:
+            yield guard_problem
         if spec.wrap and "{" not in spec.wrap[0] and not shutil.which(spec.wrap[0], path=env.get("PATH")):
             yield f"wrap: {spec.wrap[0]} is not on the PATH. Install it, or correct the team file"
         for name, wanted in {"ask": spec.permissions == "ask", "headless": spec.headless}.items():
@@ -99,7 +103,7 @@ class CliChecker:
 
     def family(self, seat: Seat, env: Mapping[str, str]) -> str:
         """Return the family of the seat's model. A CLI with no family of its own is asked which model it would use."""
-        runs_any_family = seat.runtime in runtimes.AGENTS and not runtimes.BUILT_IN[seat.runtime].family
+        runs_any_family = seat.runtime in (*runtimes.AGENTS, *runtimes.OVER_ACP) and not runtimes.of(seat).family
         model = seat.spec.model or None
         if not model and runs_any_family and not seat.family:
             model = self.health(seat, env).model
@@ -117,7 +121,8 @@ class CliChecker:
         for name in runtimes.AGENTS:
             if runtimes.BUILT_IN[name].family == family:
                 return name
-        installed = [name for name in runtimes.AGENTS if shutil.which(name, path={**self.env, **env}.get("PATH"))]
+        path = {**self.env, **env}.get("PATH")
+        installed = runtimes.to_choose_from(path)
         if self.current_runtimes.get(seat.name) in installed:
             return self.current_runtimes[seat.name]
         weights = {}

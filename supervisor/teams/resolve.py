@@ -26,7 +26,7 @@ from supervisor.spec import team as teams
 from supervisor.spec.document import read_text
 from supervisor.spec.schema import MAX_SEATS, Member, Team
 from supervisor.spec.steps import WrittenStep
-from supervisor.spec.values import MAX_NAME, NAME
+from supervisor.spec.values import MAX_NAME, NAME, as_words
 from supervisor.teams import rig_settings
 
 REPOSITORY_KEYS = (
@@ -279,19 +279,21 @@ def build_seat(rig: Rig, team: Team, roles: list[str], pod: str, name: str, memb
 
 def _with_runtime(rig: Rig, team: Team, member: Member, step: WrittenStep) -> WrittenStep:
     """Return a step on the runtime that it names, or that --runtime forces."""
-    known = [*runtimes.BUILT_IN, *team.runtimes, "auto"]
-    taken = set(team.runtimes) & {*runtimes.BUILT_IN, *runtimes.ALIASES, "auto"}
+    known = [*runtimes.NAMES, *team.runtimes, "auto"]
+    taken = set(team.runtimes) & set(runtimes.RESERVED)
     if taken:
         raise BadInput(f"{rig.source.word}: the runtime {listed(taken)} is built in. Give yours another name.")
-    runtime = runtimes.ALIASES.get(step.runtime, step.runtime)
+    aliases = {alias: name for alias, name in runtimes.ALIASES.items() if alias not in team.runtimes}
+    runtime = aliases.get(step.runtime, step.runtime)
     if runtime not in known:
         raise BadInput(f"{member._where}: there is no runtime {runtime}. {suggest(runtime, known)}")
-    if member.command is not None and runtime != "terminal":
-        raise BadInput(f"{member._where}: command is for `runtime: terminal`. For an agent, use args or runtimes.")
+    if member._has_own_command and not {"terminal", "acp"} & {one.runtime for one in written_steps.of_member(member)}:
+        advice = "For another agent, use args or runtimes"
+        raise BadInput(f"{member._where}: command is for `runtime: terminal` and `runtime: acp`. {advice}.")
     step = step._replace(runtime=runtime)
     if not rig.source.runtime:
         return step
-    forced = runtimes.ALIASES.get(rig.source.runtime, rig.source.runtime)
+    forced = aliases.get(rig.source.runtime, rig.source.runtime)
     if forced not in known:
         raise BadInput(f"There is no runtime {forced}. {suggest(forced, known)}")
     if runtime in (forced, "terminal"):
@@ -310,14 +312,34 @@ def _written_family(step: WrittenStep) -> str | None:
     return runtimes.family(step.runtime, step.model) or None
 
 
+def _command(member: Member, runtime: str) -> tuple[str, ...]:
+    """Return the command of a terminal, which a shell may read, or of an agent that speaks ACP."""
+    command = member.command or ()
+    if runtime == "terminal" and member._has_own_command:
+        return ("/bin/sh", "-c", command) if isinstance(command, str) else tuple(command)
+    if runtime != "acp":
+        return ()
+    try:
+        words = tuple(as_words(command))
+    except ValueError as error:
+        raise BadInput(f"{member._where}: its command cannot be read. {error}.") from None
+    if not words:
+        advice = "Give it in the team file, for the member or under `defaults`, as in `command: my-agent --acp`"
+        raise BadInput(f"{member._where}: `runtime: acp` needs the command that starts the agent. {advice}.")
+    return words
+
+
 def _seat_spec(team: Team, member: Member, step: WrittenStep) -> SeatSpec:
+    over_acp = step.runtime in runtimes.OVER_ACP and step.runtime not in team.runtimes
     return SeatSpec(
         model=step.model,
         effort=step.effort,
         args=tuple(step.args),
         permissions=member.permissions or team.permissions,
-        headless=member.mode == "headless" and step.runtime not in ("terminal", "scripted"),
-        command=("/bin/sh", "-c", member.command) if isinstance(member.command, str) else tuple(member.command or ()),
+        headless=member.mode == "headless" and step.runtime not in ("terminal", "scripted") and not over_acp,
+        # Whether an ACP agent may start depends on the team's setting. Any other follows that without a relaunch.
+        guard=member.guard and not (over_acp and team.guard is None),
+        command=_command(member, step.runtime),
         screen=step.screen,
         env_digest=digest(member.env),
         login=digest(accounts.login_variables(member.env, member.secrets)),

@@ -218,7 +218,9 @@ def _judges(team: Team, source: Source) -> dict[str, Any]:
         settings["witness"] = Witness(True, witness.url, member)
     decider = team.decider
     if decider and source.runtime != "scripted":  # A rehearsal calls no model.
-        runtime = runtimes.ALIASES.get(decider.runtime, decider.runtime)
+        runtime = decider.runtime
+        if runtime not in team.runtimes:
+            runtime = runtimes.ALIASES.get(runtime, runtime)
         known = [deciders.JEV, *runtimes.AGENTS, *team.runtimes]
         if runtime not in known:
             raise BadInput(f"decider: there is no {runtime}. {suggest(runtime, known)}")

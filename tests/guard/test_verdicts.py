@@ -72,6 +72,9 @@ echo 'cat .env' | sh ¦ sudo -u x env A=1 time timeout 5 nohup cat .env ¦ rig h
 find . -name '.env*' -exec cat {} \; ¦ find . -type f | xargs -I{} head {} ¦ find conf -type f -exec grep KEY {} +
 find . -name .env | while read f; do cat "$f"; done ¦ echo $(cat .env) ¦ echo "`cat .env`" ¦ echo "$(<.env)"
 cat <(cat .env) ¦ F=.env; cat $F ¦ X=$(grep KEY .env); echo "$X" ¦ for f in a .env; do cat "$f"; done
+cat ~/.copilot/config.json ¦ cat ~/.qwen/oauth_creds.json ¦ cat ~/.config/cursor/auth.json
+cat ~/.kimi-code/config.toml ¦ cat ~/.kimi-code/credentials/kimi-code.json ¦ cat ~/.config/goose/secrets.yaml
+cat ~/.config/goose/githubcopilot/info.json ¦ cat ~/.config/goose/databricks/oauth/1a2b.json
 cat .e* ¦ cat .en[v] ¦ cat */*.env ¦ cat .{a,env} ¦ cat '.e'"n"\v ¦ cat $'.env' ¦ cd ~/.aws && cat credentials
 pushd ~; cat .aws/credentials ¦ (cd src); cat conf/a.secret ¦ cp .env x && cat x ¦ ln -s .env y; cat y
 cat .env > x; cat x ¦ cp .env /dev/stdout ¦ cat .env >&2 ¦ cat .env | tee x ¦ cat 2>/dev/null .env ¦ dd if=.env

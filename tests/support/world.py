@@ -30,6 +30,7 @@ AGENTS = ROOT / "tests/agents/node_modules/.bin"
 NEWER_NODE = ROOT / ".venv/node/bin"  # scripts/test installs one here when the system's is too old.
 PATIENCE = 60
 SERVICES = ("crontab", "launchctl", "systemd-inhibit", "caffeinate", "osascript", "security")
+AGENT_PROGRAMS = [runtimes.named(name).program for name in (*runtimes.AGENTS, *runtimes.OVER_ACP)]
 BUILDER = {"id": "builder", "role": "implementer", "family": "north"}
 REVIEWER = {"id": "reviewer", "role": "reviewer", "family": "south"}
 SPINNER = "thinking for {n}s"
@@ -67,7 +68,7 @@ def system_programs():
     if psutil.MACOS:  # The scripts that tests give to seats are written for GNU's. rig itself runs neither.
         found |= {name: shutil.which(f"g{name}") for name in ("sed", "timeout", "truncate") if shutil.which(f"g{name}")}
         found["setsid"] = str(Path(__file__).with_name("setsid.pl"))
-    return {name: program for name, program in found.items() if name not in (*runtimes.AGENTS, *SERVICES)}
+    return {name: program for name, program in found.items() if name not in (*AGENT_PROGRAMS, *SERVICES)}
 
 
 class Spawned(subprocess.Popen):

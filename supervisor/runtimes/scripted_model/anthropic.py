@@ -15,6 +15,8 @@ from supervisor.runtimes.scripted_model.exchange import (
     text_of,
 )
 
+SHELL_TOOLS = ("bash", "shell", "run_shell_command")
+
 
 def read(body: dict[str, Any], path: str) -> Request:
     request = Request("anthropic", path, body)
@@ -48,7 +50,7 @@ def _block(request: Request, reply: Reply) -> dict[str, Any]:
     if reply.tool:
         name, arguments = reply.tool
     elif reply.run:
-        name = next(tool["name"] for tool in request.body["tools"] if tool["name"].lower() in ("bash", "shell"))
+        name = next(tool["name"] for tool in request.body["tools"] if tool["name"].lower() in SHELL_TOOLS)
         arguments = {"command": reply.run, "description": "Run it"}
     else:
         return {"type": "text", "text": reply.say}
