@@ -6,16 +6,50 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
+from supervisor.model.text import age
 from supervisor.ops import usage as operations
 from supervisor.rules.budget import looking_back
 from supervisor.views.accounts import AccountView, WindowView
+from supervisor.views.model_usage import ModelUsageView
 from supervisor.views.usage import UsageView
 
-TABLES = ("rig", "seat", "row")
+TABLES = ("rig", "model", "seat", "row")
 
 
 def _count(number: int | None) -> str | None:
     return None if number is None else f"{number:,}"
+
+
+def _dollars(amount: float | None) -> str | None:
+    if amount is None:
+        return None
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def _model_columns(entry: ModelUsageView) -> output.Cells:
+    rate = entry["first_pass_rate"]
+    taken_over = f" ({entry['taken_over']} taken over)" if entry["taken_over"] else ""
+    return {
+        "stage": entry["stage"] or "(no row)",
+        "runtime": entry["runtime"],
+        "model": entry["model"],
+        "rows": f"{entry['rows']}{taken_over}" if entry["stage"] else None,
+        "finished": str(entry["finished"]) if entry["stage"] else None,
+        "first pass": None if rate is None else f"{rate:.0%} of {entry['judged']}",
+        "rounds": None if entry["rounds"] is None else f"{entry['rounds']:.1f}",
+        "time": None if entry["seconds"] is None else age(entry["seconds"]),
+        "tokens": _count(entry["tokens"]),
+        "cost": _dollars(entry["cost"]),
+        "each": _dollars(entry["cost_per_finished"]),
+    }
+
+
+def _model_lines(entries: list[ModelUsageView]) -> list[output.Cells]:
+    has_several_rigs = len({entry["rig"] for entry in entries}) > 1
+    return [
+        {"rig": entry["rig"], **_model_columns(entry)} if has_several_rigs else _model_columns(entry)
+        for entry in entries
+    ]
 
 
 def _columns(entry: UsageView) -> output.Cells:
@@ -24,7 +58,7 @@ def _columns(entry: UsageView) -> output.Cells:
         "input": _count(entry["input_tokens"]),
         "output": _count(entry["output_tokens"]),
         "cached": _count(entry["cached_tokens"]),
-        "cost": f"${entry['cost']:,.2f}" if entry["cost"] else entry["cost"],
+        "cost": _dollars(entry["cost"]),
     }
     if "seat" in entry:
         return {"seat": entry["seat"], **figures, **output.gauges(entry["context"], entry["quota"])}
@@ -43,24 +77,36 @@ def _columns(entry: UsageView) -> output.Cells:
 @options.rig
 @options.as_json
 def usage(by: str | None, since: str | None, rig: str | None, as_json: bool) -> None:
-    """Show tokens and cost by rig, seat and row.
+    """Show tokens and cost by rig, model, seat and row, with each model's first-pass rate, rounds and time.
 
-    TOKENS counts input and output, but not cache reads. A dash means that the agent CLI does not report that figure.
+    TOKENS counts input and output, but not cache reads. EACH is the cost for each finished row. A dash means that the
+    agent CLI does not report that figure.
 
     Example: rig usage --since today
     """
     start = 0 if since is None else looking_back(since, time.time())
-    if as_json:
+    if as_json and by == "model":
+        output.print_json(call(operations.models, rig, start))
+    elif as_json:
         output.print_json(call(operations.totals, rig, by or "seat", start))
-        return
-    for number, table in enumerate([by] if by else TABLES):
-        entries = call(operations.totals, rig, table, start)
-        if entries or not number:
-            if number:
-                output.say()
-            output.table(entries, _columns, False, "Nothing has been used.")
-        if table == "rig":
-            _print_accounts(entries)
+    else:
+        for number, table in enumerate([by] if by else TABLES):
+            _print_table(table, rig, start, is_first=not number)
+
+
+def _print_table(by: str, rig: str | None, start: float, *, is_first: bool) -> None:
+    entries: list[UsageView] = []
+    if by == "model":
+        lines = _model_lines(call(operations.models, rig, start))
+    else:
+        entries = call(operations.totals, rig, by, start)
+        lines = [_columns(entry) for entry in entries]
+    if lines and not is_first:
+        output.say()
+    if lines or is_first:
+        output.print_table(lines, "Nothing has been used.")
+    if by == "rig":
+        _print_accounts(entries)
 
 
 def _print_accounts(teams: list[UsageView]) -> None:

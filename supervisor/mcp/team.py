@@ -1,11 +1,15 @@
 """The tools that look at the team, and that add and end a seat."""
 
+import time
+
 from supervisor import runtimes
 from supervisor.client.waiting import READY
 from supervisor.mcp.stages import WithNotes
 from supervisor.mcp.tool import Number, OnRig, ToolCall, Waiting, about
 from supervisor.model.errors import RigError
-from supervisor.ops import rigs, roster, seats, spawning, summary
+from supervisor.ops import rigs, roster, seats, spawning, summary, usage
+from supervisor.rules.budget import looking_back
+from supervisor.views.model_usage import ModelUsageView
 from supervisor.views.rigs import RigView
 from supervisor.views.seats import ScreenView, SeatView
 from supervisor.views.spawning import EndedSeatView, ReadySeatView
@@ -20,6 +24,16 @@ class Summary(OnRig):
 
     def run(self, tool_call: ToolCall) -> list[SummaryView]:
         return tool_call.call(summary.summary, self.rig, self.since, brief=True)
+
+
+class Usage(OnRig):
+    """Give each runtime and model's first-pass rate, rounds, time and cost. This is `rig usage --by model`."""
+
+    effect = "reads"
+    since: str | None = about("How far back to look, like 2h, 7d or today. Default: all time.")
+
+    def run(self, tool_call: ToolCall) -> list[ModelUsageView]:
+        return tool_call.call(usage.models, self.rig, looking_back(self.since, time.time()) if self.since else 0)
 
 
 class Ps(OnRig):

@@ -39,6 +39,7 @@ FOR_SEAT: list[type[Tool]] = [
 FOR_USER: list[type[Tool]] = [
     team.Summary,
     team.Ps,
+    team.Usage,
     messages.Asks,
     messages.Answer,
     events.Wait,

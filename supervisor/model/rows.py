@@ -471,7 +471,7 @@ class Assignment(NamedTuple):
     log: str | None = None  # The CLI's own record of that conversation, on the seat's host.
     note: str = ""  # The hand-over note that the conversation began with.
     cost: float | None = None  # The conversation's running total when the seat left it.
-    # What the seat ran. The model and the effort are empty where they were left to its CLI.
+    # What the seat ran. Where it was left to its CLI, the effort is empty, and the model is the one that it reported.
     runtime: str = ""
     model: str = ""
     effort: str = ""
@@ -491,3 +491,4 @@ class AssignmentChanges(TypedDict, total=False):
     log: str | None
     note: str
     cost: float | None
+    model: str

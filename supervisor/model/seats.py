@@ -139,6 +139,7 @@ class ContextUsage(NamedTuple):
     cost: float | None = 0  # Its running total as last counted, or None if it began without us.
     since: float = 0  # Entries before this were not spent by this seat.
     cursors: dict[str, Cursor] = {}  # By log file.
+    model: str = ""  # The one that it last reported.
 
 
 class ToolCalls(NamedTuple):

@@ -32,6 +32,7 @@ class Signal(NamedTuple):
     window: int = 0
     cost: float | None = None  # The conversation's running total.
     quota: dict[str, Quota] | None = None
+    model: str = ""  # The one that the conversation is on.
 
 
 class Status(NamedTuple):

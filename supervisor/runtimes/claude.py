@@ -16,7 +16,16 @@ from supervisor.rules.status import Signal
 from supervisor.runtimes import claude_dialogs
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option, own_program
-from supervisor.runtimes.parsing import counts, json_object, number, objects, provider_error, time_of, tool_call
+from supervisor.runtimes.parsing import (
+    counts,
+    json_object,
+    model_name,
+    number,
+    objects,
+    provider_error,
+    time_of,
+    tool_call,
+)
 from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
 EVENTS = (
@@ -180,7 +189,9 @@ class Claude(Runtime):
         if "hook_event_name" not in event:  # The status line, or the result of a headless call.
             quota = _quota(event.get("rate_limits"))
             context = number(event, "context_window", "used_percentage")
-            return Signal(passive=True, context=context, cost=number(event, "cost", "total_cost_usd"), quota=quota)
+            cost = number(event, "cost", "total_cost_usd")
+            model = model_name(event["model"].get("id")) if isinstance(event.get("model"), dict) else ""
+            return Signal(passive=True, context=context, cost=cost, quota=quota, model=model)
         signal = super().parse_hook_event(event)._replace(window=window)
         if event["hook_event_name"] == "StopFailure":
             name = str(event.get("error"))
@@ -224,7 +235,9 @@ class Claude(Runtime):
         fresh, written, cached, output = counts(entry, "message.usage", names)
         # With a screen there is the status line, whose percentage allows for the room that Claude Code keeps back.
         occupied = fresh + written + cached + output if self.spec.headless and not entry.get("isSidechain") else None
-        return TokenUsage(time_of(entry), str(entry["message"]["id"]), fresh + written, cached, output, occupied)
+        model = model_name(entry["message"].get("model")) if occupied else ""
+        response = str(entry["message"]["id"])
+        return TokenUsage(time_of(entry), response, fresh + written, cached, output, occupied, model=model)
 
     @staticmethod
     def one_shot_command(model: str | None) -> list[str]:

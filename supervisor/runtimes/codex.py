@@ -23,6 +23,7 @@ from supervisor.runtimes.parsing import (
     counts,
     json_object,
     last_lines,
+    model_name,
     number,
     objects,
     provider_error,
@@ -202,6 +203,10 @@ class Codex(Runtime):
             private=[folder, folder / "sessions"],
             variables="|".join([r"(OPENAI|CODEX)_\w+", *keys]),
         )
+
+    def parse_hook_event(self, event: Mapping[str, Any]) -> Signal:
+        signal = super().parse_hook_event(event)
+        return signal._replace(model=model_name(event.get("model"))) if signal.prompt is not None else signal
 
     def read_state(self, launch: Launch, env: Mapping[str, str]) -> Signal | None:
         """Read the state from the end of the rollout file.

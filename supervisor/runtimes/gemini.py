@@ -23,6 +23,7 @@ from supervisor.runtimes.parsing import (
     json_object,
     last_lines,
     limit_in,
+    model_name,
     objects,
     provider_error,
     time_of,
@@ -215,9 +216,10 @@ class Gemini(Runtime):
         all_input, cached, output, thoughts, tool = counts(entry, "tokens", "input cached output thoughts tool")
         window = 256_000 if str(entry.get("model")).startswith("gemma-4") else 1 << 20
         fresh = max(0, all_input - cached) + tool
-        return TokenUsage(
+        usage = TokenUsage(
             time_of(entry), str(entry["id"]), fresh, cached, output + thoughts, all_input + output, window
         )
+        return usage._replace(model=model_name(entry.get("model")))
 
     @staticmethod
     def one_shot_command(model: str | None) -> list[str]:

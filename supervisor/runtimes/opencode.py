@@ -16,7 +16,7 @@ from supervisor.runtimes import opencode_logins, opencode_settings
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option
 from supervisor.runtimes.opencode_settings import CONTENT, folder, merged, parse, settings, users_database
-from supervisor.runtimes.parsing import counts, json_object, number, status_error, tool_call
+from supervisor.runtimes.parsing import counts, json_object, model_name, number, status_error, tool_call
 from supervisor.runtimes.results import HeadlessLine, Health, TokenUsage
 
 LISTING_TRIES = 3
@@ -177,9 +177,10 @@ class Opencode(Runtime):
         )
         occupied = fresh + written + cached + output + reasoning if "window" in entry else None
         window = int(number(entry, "window") or 0)
-        return TokenUsage(
+        usage = TokenUsage(
             entry["at"] / 1000, entry["response"], fresh + written, cached, output + reasoning, occupied, window
         )
+        return usage._replace(model=model_name(entry.get("model")))
 
     @staticmethod
     def one_shot_command(model: str | None) -> list[str]:

@@ -42,6 +42,11 @@ def number(source: Any, *path: str) -> float | None:
     return source if isinstance(source, int | float) and 0 <= source < 1e15 else None
 
 
+def model_name(value: object) -> str:
+    """Return what a CLI calls its model, or nothing if that is no name."""
+    return value if isinstance(value, str) and re.fullmatch(r"[\w@][\w.:/@\[\]-]{0,199}", value) else ""
+
+
 def counts(source: Any, within: str, names: str) -> list[int]:
     """Return the numbers `names` under the dotted path `within`, with 0 for each that is missing."""
     return [int(number(source, *f"{within}.{name}".split(".")) or 0) for name in names.split()]

@@ -16,7 +16,16 @@ from supervisor.rules.dialog_menus import Dialog
 from supervisor.rules.status import Signal
 from supervisor.runtimes.base import PROBE_SECONDS, Runtime
 from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, option
-from supervisor.runtimes.parsing import counts, json_object, number, objects, status_error, time_of, tool_call
+from supervisor.runtimes.parsing import (
+    counts,
+    json_object,
+    model_name,
+    number,
+    objects,
+    status_error,
+    time_of,
+    tool_call,
+)
 from supervisor.runtimes.results import HeadlessLine, Health, Question, TokenUsage
 
 EXTENSION = str(Path(__file__).with_name("pi_extension.mjs"))
@@ -158,7 +167,12 @@ class Pi(Runtime):
         if "usage" not in response:
             return None
         fresh, written, cached, output = counts(response, "usage", "input cacheWrite cacheRead output")
-        return TokenUsage(time_of(entry), str(entry["id"]), fresh + written, cached, output)
+        model = (
+            model_name(f"{response['provider']}/{response['model']}")
+            if {"provider", "model"} <= response.keys()
+            else ""
+        )
+        return TokenUsage(time_of(entry), str(entry["id"]), fresh + written, cached, output, model=model)
 
     @staticmethod
     def use_scripted_model(home: Path, url: str) -> dict[str, str]:

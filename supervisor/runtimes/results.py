@@ -27,6 +27,7 @@ class TokenUsage(NamedTuple):
     occupied: int | None = None  # Tokens of the context, where the log is the place to learn that.
     window: int = 0
     quota: dict[str, Quota] | None = None
+    model: str = ""  # The conversation's own, where the log is the place to learn that. Never a sub-agent's.
 
 
 class HeadlessLine(NamedTuple):

@@ -42,15 +42,21 @@ def _with_limits(usage: ContextUsage, window: int, quota: dict[str, Quota] | Non
 def _record_spending(store: Store, seat: Seat, launch: Launch, spent: Usage) -> None:
     """Store what was spent against the seat's row. The rest of the turn that submits a row is still that row's."""
     assignment = store.assignments.latest(seat.name)
+    model = seat.spec.model or seat.usage.model
     row_id = None
     if assignment and (assignment.ended_at is None or assignment.ended_at >= launch.prompt_at):
         row = store.rows.get(assignment.row_id)
         row_id = row.attempt_of if row and row.attempt_of else assignment.row_id  # One budget covers a race.
-    store.usage.add(spent._replace(row_id=row_id, runtime=seat.runtime, model=seat.spec.model or ""))
+        # A seat that has yet to be launched for its row still runs what it did before.
+        if model and not assignment.model and (assignment.runtime, assignment.choice) == (seat.runtime, seat.choice):
+            store.assignments.update(assignment, model=model)
+    store.usage.add(spent._replace(row_id=row_id, runtime=seat.runtime, model=model))
 
 
 def apply(store: Store, seat: Seat, launch: Launch, signal: Signal) -> Seat:
-    """Record the cost, context and quota that a hook has reported. Return the seat as it then stands."""
+    """Record the cost, context, quota and model that a hook has reported. Return the seat as it then stands."""
+    if signal.model and signal.model != seat.usage.model:
+        seat = store.seats.update(seat, usage=seat.usage._replace(model=signal.model))
     usage = seat.usage
     if signal.cost is not None:
         # The total can fall: after a kill it resumes from what was last saved.
@@ -87,9 +93,9 @@ def read(store: Store, seat: Seat, launch: Launch) -> None:
             for call in denied_calls:
                 denials.record(store, current, call)
             if usage != current.usage:
-                store.seats.update(seat, usage=usage)
+                current = store.seats.update(seat, usage=usage)
             if readings:
-                _record_spending(store, seat, launch, _total(seat, readings))
+                _record_spending(store, seat._replace(usage=current.usage), launch, _total(seat, readings))
 
 
 def _total(seat: Seat, readings: list[TokenUsage]) -> Usage:
@@ -129,7 +135,7 @@ def _read_on(runtime: Runtime, usage: ContextUsage, path: Path) -> _LogNews:
         cursor = Cursor(cursor.offset, reading.response, reading.output)
         if reading.at >= usage.since and (added.input or added.cached or added.output):
             spent.append(added)
-        usage = usage._replace(occupied=reading.occupied or usage.occupied)
+        usage = usage._replace(occupied=reading.occupied or usage.occupied, model=reading.model or usage.model)
         usage = _with_limits(usage, reading.window, reading.quota)
     cursors = usage.cursors | {str(path): cursor._replace(offset=cursor.offset + len(data))}
     return _LogNews(usage._replace(cursors=cursors), spent, with_quota, denials.in_log(runtime, data, usage.since))

@@ -47,7 +47,7 @@ OPEN_TO_SEATS = {
     "storage": "status",
     "summary": "look summary",
     "timelines": "of_row",
-    "usage": "totals",
+    "usage": "models totals",
 }
 OPEN_TO_OPERATOR = {"onboarding.onboard", "seats.progress", "up.up"}
 BUILDER = "dev-builder@shop"

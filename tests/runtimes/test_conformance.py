@@ -51,6 +51,7 @@ def test_prompts_receipts_awkward_text_and_usage(world, model, start, cli):
     assert request.body["model"].startswith(cli.MODEL[1])
     assert all(text in request.text for text in ("You are dev-builder@shop", "House rule: tabs.", "Own rule: short"))
     until(lambda: world.json("usage")[0]["tokens"] == 5010 and seat.status()["context"] is not None)
+    assert [line["model"] for line in world.json("usage", "--by", "model")] == [cli.MODEL[0]]
     texts = ["!touch ran", "/clear", "see @notes.txt, and @missing.name", "ends in \\", "ends in $x"]
     texts = [*texts, "\t日本 😀\n" * 400 + "last"]
     for text in texts:
@@ -172,3 +173,14 @@ def test_a_mixed_team_lands_a_row(world, model, runtime):
     world.rig("wait", row, "--timeout", "120s")
     assert world.on_trunk("hello.txt") == "hello"
     assert [past["seat"] for past in world.row(row)["history"]] == [f"dev-{one['id']}@shop" for one in members]
+
+
+@pytest.mark.slow
+def test_a_model_that_the_team_file_leaves_to_the_cli_is_named_as_the_cli_reports_it(world, model, start):
+    start()
+    model.on("Build row", run=BUILD, times=1)
+    world.row_becomes(world.create(), stage="review")
+    (request,) = model.heard("Build row")
+    (line,) = until(lambda: [line for line in world.json("usage", "--by", "model") if line["tokens"]])
+    assert line["stage"] == "build"
+    assert line["model"].rpartition("/")[2].partition("[")[0] in request.path + request.body.get("model", "")

@@ -179,7 +179,18 @@ class Tour:
             request("POST /api/seats/{name}/start", name="far")
             request("POST /api/seats/{name}/stop", name="far")
             request("POST /api/asks/{id}/answer", {"text": "no"}, id=self.world.ask("folder")["id"])
-            for kind in ("health", "status", "rigs", "seats", "rows", "messages", "asks", "events"):
+            for kind in (
+                "health",
+                "status",
+                "rigs",
+                "seats",
+                "rows",
+                "messages",
+                "asks",
+                "events",
+                "usage",
+                "usage/models",
+            ):
                 request(f"GET /api/{kind}")
             for kind in ("rows", "messages", "asks"):
                 request(f"GET /api/{kind}/{{id}}", id=1)
@@ -203,7 +214,7 @@ class Tour:
     def look(self):
         self.each("seat status builder", "usage --rig shop", "summary --rig shop")
         self.rig("ps --nodes", "--nodes")
-        for by in ("rig", "row"):
+        for by in ("rig", "model", "row"):
             self.rig(f"usage --by {by} --rig shop", f"--by {by}")
 
     def start_heavy_job(self):

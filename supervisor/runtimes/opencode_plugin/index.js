@@ -20,6 +20,7 @@ const state = (globalThis[Symbol.for("rig.seat")] ??= {
   reminders: new Map(), // What a conversation is told from when it is compacted until its next prompt.
   spokenIn: new Set(),
   windows: new Map(),
+  modelNames: new Map(),
   costs: new Map(),
   calls: new Map(),
   dialogs: new Set(),
@@ -88,6 +89,7 @@ class Seat {
     const { data: models } = await this.opencode.model.list()
     const { data: providers } = await this.opencode.provider.list()
     state.windows.set(id, models.find((one) => one.providerID === providerID && one.id === name)?.limit?.context ?? 0)
+    state.modelNames.set(id, `${providerID}/${name}`)
     state.model = { integrationID: providers.find((one) => one.id === providerID)?.integrationID ?? providerID }
   }
 
@@ -184,7 +186,7 @@ class Seat {
     }
     state.costs.set(id, state.costs.get(id) + (cost || 0))
     const window = fillsContext ? state.windows.get(sessionID) : undefined
-    this.note(id, { spent: state.costs.get(id), at: Date.now(), response, usage: tokens, window })
+    this.note(id, { spent: state.costs.get(id), at: Date.now(), response, usage: tokens, window, model: state.modelNames.get(id) })
     this.report("Spent", id, { cost: state.costs.get(id) })
   }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from supervisor.model.events import Event
 from supervisor.model.requests import ServedRequest
-from supervisor.store.tables.base import Table, matching
+from supervisor.store.tables.base import Table, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 
@@ -46,6 +46,14 @@ class Events(Table[Event]):
             clause += " AND at <= ?"
             values.append(end)
         return self.where(f"at >= ? AND {clause} ORDER BY id LIMIT ?", start, *values, limit)
+
+    def spells(self, rig: str, type: str, endings: Sequence[str]) -> list[tuple[str, float, float | None]]:
+        """List each event of a type as its seat, its time, and the time of that seat's next event among the endings."""
+        later = f"later.seat = events.seat AND later.id > events.id AND later.type IN ({placeholders(len(endings))})"
+        end = f"SELECT later.at FROM events AS later WHERE {later} ORDER BY later.id LIMIT 1"
+        return self.database.query(
+            f"SELECT seat, at, ({end}) FROM events WHERE rig = ? AND type = ?", [*endings, rig, type]
+        )
 
     def last_of_user(self, rig: str) -> float:
         """Return when the user last did something to a rig.

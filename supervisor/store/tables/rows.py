@@ -206,6 +206,11 @@ class Rows(Paged[Row]):
         """Find the row that is to revert this one, and has yet to land."""
         return next((revert for revert in self.reverts_of(row) if not revert.finished), None)
 
+    def worked_on_since(self, rig: str, since: float) -> list[Row]:
+        """List the rows that anybody has owned since a time."""
+        owned = "SELECT row_id FROM assignments WHERE ended_at IS NULL OR ended_at >= ?"
+        return self.where(f"rig = ? AND id IN ({owned}) ORDER BY id", rig, since)
+
     def latest_done(self, rig: str, since: float, limit: int) -> list[Row]:
         """List the latest rows that are done, whether or not they landed, but not those imported as done."""
         return self.where(f"{FINISHED} AND {DONE_HERE} ORDER BY moved_at DESC LIMIT ?", rig, since, limit)

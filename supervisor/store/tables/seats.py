@@ -118,6 +118,15 @@ class Usages(Table[Usage]):
                 by_row[number].append(Usage(0, rig, seat, number, *figures))
         return by_row
 
+    def by_model(self, rig: str, since: float) -> list[Usage]:
+        """Add up what each seat has used for each row on each model. Each sum is dated by its first part."""
+        columns = "min(at), seat, row_id, runtime, model, sum(input), sum(cached), sum(output), sum(cost)"
+        sql = f"SELECT {columns} FROM usage WHERE rig = ? AND at >= ? GROUP BY 2, 3, 4, 5"
+        return [
+            Usage(at, rig, seat, row, fresh, cached, output, cost, runtime=runtime, model=model)
+            for at, seat, row, runtime, model, fresh, cached, output, cost in self.database.query(sql, [rig, since])
+        ]
+
     def series(self, rig: str, since: float, step: int) -> list[tuple[int, int, float | None]]:
         """List each step of time in which anything was used: its number, the tokens and the cost."""
         sql = "SELECT CAST(at - ? AS BIGINT) / ?, sum(input + output), sum(cost) FROM usage WHERE rig = ? AND at >= ?"
