@@ -111,7 +111,7 @@ class Backlog:
             return f"cannot move: {wait.reason}"
         owner = self.seats.get(row.owner or "")
         if owner and owner.name in self.queue.closed:
-            return f"is with {owner.local_name}, which is {self.queue.closed[owner.name].reason}"
+            return f"is with {owner.local_name}, which is {self.queue.closed[owner.name].headline}"
         if owner and (owner.state in TROUBLED or owner.state == SeatState.STOPPED):
             return f"is with {owner.local_name}, which is {owner.state}"
         decision = self.decisions.get(row.id)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
+from supervisor.model.accounts import Stoppage
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.text import iso, listed
@@ -25,7 +26,7 @@ class AccountView(TypedDict):
     runtime: str
     seats: list[str]
     quota: list[WindowView]
-    closed_until: str | None  # While it is limited, or at its reserve.
+    closed_until: str | None  # While it is used up, or at its reserve.
     text: str | None  # How it holds work up, if it does.
 
 
@@ -42,6 +43,8 @@ def account_views(rig: Rig, seats: Sequence[Seat]) -> list[AccountView]:
 def _account_view(rig: Rig, seats: list[Seat], now: float) -> AccountView:
     account = accounts.of(rig, seats[0])
     closure = accounts.closure(rig, seats[0], now)
+    if closure and closure.kind == Stoppage.REFUSED:
+        closure = None  # It stops only the seat that met it, whose own state says so.
     room = accounts.room(account, rig.rules, now)
     who = f"{seats[0].runtime} ({listed((seat.local_name for seat in seats), 4)})"
     text = None

@@ -17,6 +17,7 @@ FLAGS = {flag for context in tree().values() for flag in flags(context)}
 FOREIGN = {
     *("--abort", "--allow-empty", "--no-edit", "--onto", "--refresh", "--no-verify", "--quiet", "--verbose"),
     *("--x", "--x-file"),
+    *("--agent", "--out", "--sandbox", "--team", "--time"),  # Of scripts/evaluate.
 }
 
 ABOUT_OTHER_PROGRAMS = ("development.md", "detection.md")  # As are the runtimes' pages.

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 from unittest import mock
@@ -11,7 +12,7 @@ import pytest
 from tests.evaluate import tasks
 from tests.evaluate.judge import Commands, Judge
 from tests.evaluate.repositories import Source
-from tests.support.world import ROOT
+from tests.support.world import ROOT, Spawned, until
 
 CHECK = f"{sys.executable} -B -m unittest discover -s tests -t ."
 CASE = "import unittest\nimport shop\n\nclass Shop(unittest.TestCase):\n    def test_it(self):\n        assert {}\n"
@@ -189,3 +190,21 @@ def test_a_side_is_stopped_when_its_time_is_up_and_a_wrong_answer_that_lands_has
     )
     assert "+    return p\n" in (world.root / f"out/{task[:12]}-team.patch").read_text()
     assert world.processes() == []
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs bubblewrap")
+def test_the_sandbox_hides_the_source_and_a_run_that_is_ended_keeps_its_results_and_leaves_nothing(world, model, task):
+    world.use_agents(model, "claude", "codex")
+    model.on("Add a tax", hang=True)
+    model.on("Build row", run=f"cat {world.repo}/shop.py; {RIGHT}; {HAND_IN}")
+    model.on("Review row", run="rig approve --summary 'It is a fifth'")
+    options = ["--team", team_file(world), "--agent", "claude", "--sandbox", "--out", world.root / "out", "--yes"]
+    words = [sys.executable, "-m", "tests.evaluate", world.repo, *options]
+    with Spawned(words, cwd=ROOT, env=world.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        until(lambda: run.poll() or [each for each in model.heard("Add a tax") if " row " not in each.prompt], 240)
+        run.terminate()
+        said = run.communicate()[0]
+    assert "The same command goes on from here" in said
+    assert ("No such file" in model.results(), "the-real-answer" in model.results()) == (True, False)
+    assert (list(saved(world)), world.processes()) == (["team"], [])

@@ -31,6 +31,8 @@ CALLS = [
     ("POST", "/api/seats/{name}/start", "/api/seats/reviewer/start", {}),
     ("POST", "/api/rigs/{name}/looks", "/api/rigs/shop/looks", {"until": 1}),
     ("GET", "/api/summary", "/api/summary", None),
+    ("GET", "/api/usage", "/api/usage?by=rig&since=today", None),
+    ("GET", "/api/usage/models", "/api/usage/models", None),
     ("GET", "/api/rigs/{name}", "/api/rigs/shop", None),
     ("GET", "/api/rigs/{name}/room", "/api/rigs/shop/room", None),
     ("GET", "/api/seats/{name}", "/api/seats/builder", None),

@@ -16,6 +16,7 @@ from supervisor.model.text import iso
 from supervisor.rules.backlog import TROUBLED
 from supervisor.session import Session
 from supervisor.store.store import Store
+from supervisor.views.accounts import AccountView, account_views
 from supervisor.views.asks import AskView, ask_view
 from supervisor.views.missions import MissionView, mission_views
 from supervisor.views.rigs import TrunkCheckView, trunk_check_view
@@ -73,6 +74,7 @@ class SummaryView(TypedDict):
     asks: list[RankedAskView]
 
     halts: list[str]
+    accounts: list[AccountView]
     troubled: list[SeatView]
     stuck: list[StuckView]
 
@@ -117,7 +119,7 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
     backlog = waiting.read_backlog(store, rig)
     queue = backlog.queue
     stuck = waiting.stuck_views(store, backlog)
-    seats = seat_views(session, queue.seats)
+    seats = seat_views(session, store.seats.all(rig.name))
     open_rows = [row for row in queue.rows if not row.attempt_of]
     happened = _happenings(store, rig, open_rows, since)
     merged = [done for done in happened.done if done.row.landing.merged]
@@ -133,6 +135,7 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
         "text": "",
         "asks": waiting.ranked_asks(session, backlog),
         "halts": waiting.halts(session, rig),
+        "accounts": account_views(rig, queue.seats),
         "troubled": [seat for seat in seats if seat["state"] in TROUBLED],
         "stuck": stuck[:MOST_ENTRIES],
         "second_look": second_look.concerns(happened),

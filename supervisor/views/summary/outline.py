@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from supervisor.model.rows import Ending, RowState
+from supervisor.model.seats import SeatState
 from supervisor.model.text import counted, excerpt, listed
 from supervisor.views.missions import MissionView
 from supervisor.views.summary.gathering import SummaryView
@@ -140,7 +141,12 @@ def _ask(ask: RankedAskView) -> Entry:
 
 def _stuck(view: SummaryView) -> Section:
     entries = [Entry(reason) for reason in view["halts"]]
+    closed = [account for account in view["accounts"] if account["closed_until"]]
+    entries += [Entry(f"{account['text']} Its work goes on by itself then.") for account in closed]
+    told_of = {name for account in closed for name in account["seats"]}
     for seat in view["troubled"]:
+        if seat["name"] in told_of and seat["state"] == SeatState.LIMITED:
+            continue
         reason = excerpt(seat["reason"].partition("\n")[0], 160)
         entries.append(Entry(f"{who(seat['name'])} is {seat['state']}: {reason}"))
     alike: dict[str, list[StuckView]] = {}

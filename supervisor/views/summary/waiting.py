@@ -10,7 +10,6 @@ from supervisor.model.text import excerpt, iso
 from supervisor.rules.backlog import Backlog
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.views.accounts import account_views
 from supervisor.views.asks import AskView, ask_view
 from supervisor.work import queue_state, wait_graph
 
@@ -94,7 +93,7 @@ def in_progress(rows: Sequence[Row], stuck: Sequence[StuckView]) -> list[InProgr
 
 
 def halts(session: Session, rig: Rig) -> list[str]:
-    """Say what stops the whole team, the seats on one account, or all that would land on a branch."""
+    """Say what stops the whole team, or all that would land on a branch."""
     reasons = []
     if rig.state == RigState.DOWN:
         reasons.append(f"The rig is down, so no row moves. Start it: rig up {rig.name}")
@@ -102,9 +101,6 @@ def halts(session: Session, rig: Rig) -> list[str]:
         reasons.append(f"The rig is paused, so no row starts or lands. To go on: rig resume {rig.name}")
     elif not session.watching()(rig.leader):
         reasons.append("The supervisor is not running, so no row moves. Start it: rig supervisor start")
-    for account in account_views(rig, session.store.seats.all(rig.name)):
-        if account["closed_until"]:
-            reasons.append(f"{account['text']} Its work goes on by itself then.")
     for branch, breakage in rig.broken_trunks.items():
         fix = session.store.rows.get(breakage.row)
         fixing = f" Row {fix.id} is to fix it." if fix and not fix.finished else ""
