@@ -112,7 +112,7 @@ class Evaluation:
         print(f"That is at most {budget.words(most)}, give or take a response for each seat.")
 
     def _require_bounded(self, runtime):
-        reported = runtimes.BUILT_IN[runtime].reports if runtime in runtimes.BUILT_IN else ()
+        reported = runtimes.named(runtime).reports
         if not reported:
             print(f"{runtime} may report no usage, and then only --time stops it.")
         elif not any(getattr(self.allowed, unit) for unit in reported):

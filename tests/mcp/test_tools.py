@@ -264,6 +264,7 @@ def test_spawning_rejecting_and_blocking(world, connect):
     assert "ask:" in user("capture", seat="fixer")["text"]
     assert [post["text"] for post in user("room_say", text="@fixer there?", wait=True)["replies"]] == ["Here."]
     fixer.commit("fix.txt", "fix")
+    world.rests(fixer)  # It is reminded to submit that, in a turn.
     row = user("end", seat="fixer", summary="Fixed it")["row"]["id"]
     reviewed_by.holds(row, "review")
     assert reviewer("reject", reason="defect", summary="It is wrong")["stage"] == "build"
