@@ -88,6 +88,11 @@ def status_error(text: str) -> LimitKind:
     return provider_error(text)
 
 
+def patched_files(patch: str) -> list[str]:
+    """Return the files that a patch in Codex's format names."""
+    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", patch)
+
+
 def tool_call(name: object, arguments: Mapping[str, Any]) -> str:
     """Return a tool call as a headless seat's pane shows it."""
     return f"$ {str(arguments.get('command') or name)[:200]}"

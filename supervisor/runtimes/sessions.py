@@ -14,7 +14,7 @@ from supervisor.runtimes import OVER_ACP
 from supervisor.runtimes.claude import Claude
 from supervisor.runtimes.gemini import Gemini
 from supervisor.runtimes.opencode import Opencode
-from supervisor.runtimes.parsing import time_of
+from supervisor.runtimes.parsing import patched_files, time_of
 from supervisor.runtimes.pi import Pi
 
 
@@ -266,7 +266,7 @@ def _began(tools: Mapping[str, Mapping[str, str]], call: str, at: float, tool: s
     for argument, meaning in tools.get(tool, {}).items():
         value = arguments.get(argument)
         if meaning == "patch" and isinstance(value, str):
-            value = "\n".join(re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*)", value))
+            value = "\n".join(patched_files(value))
         if meaning in ("command", "write", "patch") and isinstance(value, str):
             yield Began(call, at, ActionKind.COMMAND if meaning == "command" else ActionKind.EDIT, value)
 

@@ -101,6 +101,13 @@ def test_kimis_hook_joins_the_users_own(theirs):
     assert after == before
 
 
+def test_a_patch_is_recorded_as_an_edit_of_its_files():
+    call = Call()
+    patch = "*** Begin Patch\n*** Add File: a.txt\n+a\n*** Delete File: b.txt\n*** End Patch"
+    call.take(schema.ToolCallUpdate(tool_call_id="1", kind="edit", raw_input=patch))
+    assert call.action == ("edit", "a.txt\nb.txt")
+
+
 def test_esc_is_told_from_the_start_of_a_sequence():
     editor = Editor()
     keys = [b"a\x1b[D", b"\x1b", b"b\x1b", b"[200~c\nd\x1b[201~\r"]

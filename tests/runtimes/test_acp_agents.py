@@ -206,7 +206,7 @@ def test_a_subscriptions_quota_and_its_end_come_over_the_protocol(world, model, 
     subscriptions.log_in(world, model, "claude")
     seat = start()
     turn(model, seat, headers=subscriptions.nearly_used_up("claude"))
-    until(lambda: seat.status()["quota"].get("5h", {}).get("used") == 95)
+    until(lambda: [(window["window"], window["used"]) for window in seat.status()["quota"]] == [("5h", 95)])
     resets = int(time.time()) + 3600
     model.on("", **subscriptions.used_up("claude", resets))
     seat.send("are you there")

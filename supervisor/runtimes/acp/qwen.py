@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +16,7 @@ from supervisor.runtimes.results import Health
 
 SYSTEM = Path("/Library/Application Support/QwenCode" if sys.platform == "darwin" else "/etc/qwen-code")
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
-LONGEST_WORD = 100_000  # Linux refuses a command with a word of 128 kB.
+ESCAPES = "In these instructions, the HTML entities for less-than and greater-than stand for the plain signs."
 SETTINGS = ("settings.json", ".env", "QWEN.md", "agents", "commands", "extensions", "skills", "trustedFolders.json")
 FIXED = {
     "disableAllHooks": False,
@@ -55,16 +56,16 @@ class Qwen(Acp):
         # It would load the project's .env into the environment of every command.
         names = re.findall(r"(?m)^\s*(?:export\s+)?([\w.-]+)\s*[=:]", text_of(Path(self.seat.worktree, ".env")))
         ours: dict[str, Any] = FIXED | self.hook_settings(plan.hook, pre_tool)
+        # What this hook prints joins the system prompt. On the command line, an agent's `pkill -f` would match it.
+        show_role = f"{shlex.join(['cat', str(plan.role_file)])} && {shlex.join(['echo', ESCAPES])}"
+        ours["hooks"]["SessionStart"] = [{"hooks": [{"type": "command", "command": show_role}]}]
         ours["advanced"] = {"excludedEnvVars": ["DEBUG", "DEBUG_MODE", *names]}
         if self.spec.effort:
             ours["model"] = {"reasoningEffort": self.spec.effort}
         path = plan.folder / "qwen-settings.json"
         files = {path: json.dumps(gemini_home.merged(gemini_home.read(system), ours), indent=1)}
         env = {"QWEN_CODE_SYSTEM_SETTINGS_PATH": str(path), "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(defaults)}
-        words = option("--model", self.spec.model)
-        if len(plan.role.encode()) > LONGEST_WORD:
-            return Setup(words, files, env, gives=("model", "effort"))
-        return Setup([*words, f"--append-system-prompt={plan.role}"], files, env, gives=("role", "model", "effort"))
+        return Setup(option("--model", self.spec.model), files, env, gives=("role", "model", "effort"))
 
     def tokens_in(self, message: Mapping[str, Any]) -> Tokens | None:
         match message:

@@ -49,7 +49,6 @@ class Acp(Runtime):
     asking_modes: ClassVar[tuple[str, ...]] = ("default", "approve", "read-only", "agent")
     capabilities: ClassVar[Mapping[str, Any]] = {}  # Its own additions to what the client says it can do.
     counts_from_start: ClassVar[bool] = False  # Its tokens are a running total for the process.
-    cost_starts_again: ClassVar[bool] = False  # A resumed conversation's cost is counted from nothing.
     exit_pattern: ClassVar[str] = ""  # How a command's output gives its status.
     error_pattern: ClassVar[str] = ""  # A piece of its answer that is really its provider's error.
     notice_pattern: ClassVar[str] = ""  # One that is the program's remark, and not the model's.

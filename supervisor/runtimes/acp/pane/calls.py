@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from acp import schema
 
 from supervisor.model.actions import ActionKind
-from supervisor.runtimes.parsing import json_object, number
+from supervisor.runtimes.parsing import json_object, number, patched_files
 
 Update = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 EDITS = ("edit", "delete", "move")
@@ -40,7 +40,8 @@ class Call:
     def take(self, update: Update) -> None:
         """Take in an update, which has only what has changed."""
         self.title = update.title or self.title
-        self.kind = update.kind or self.kind
+        if update.kind and update.kind != "other":  # That says nothing: Goose calls every tool so.
+            self.kind = update.kind
         self.status = update.status or self.status
         self.locations = [location.path for location in update.locations or ()] or self.locations
         self.raw_output = update.raw_output or self.raw_output
@@ -51,6 +52,8 @@ class Call:
             ] or self.diffs
         if isinstance(update.raw_input, dict):
             self.arguments |= update.raw_input
+        elif isinstance(update.raw_input, str):  # A patch, from OpenAI's models.
+            self.locations = self.locations or patched_files(update.raw_input)
         elif not (self.arguments or self.is_over):  # Kimi sends them as text, until it has been allowed.
             self.arguments = json_object(self.text) or {}
 
@@ -83,14 +86,14 @@ class Call:
     @property
     def action(self) -> tuple[ActionKind, str] | None:
         """What the row's record is to hold of it. A call that only reads has no place there."""
-        if self.command:
+        if self.is_shell:
             return ActionKind.COMMAND, self.command
         is_edit = self.kind in EDITS or (not self.kind and self.title.startswith(("write ", "edit ")))
         return (ActionKind.EDIT, "\n".join(self.paths)) if is_edit and self.paths else None
 
     def request(self) -> str:
         """Return what a person must see to allow it."""
-        if self.command:
+        if self.is_shell:
             return f"$ {self.command}"
         lines = [self.title, *self.paths]
         for diff in self.diffs:

@@ -83,8 +83,6 @@ class Conversation:
         if self.conversation:
             self.terminal.say(f"Resumed the conversation {agent.session}.")
         self._announce(agent, "resume" if self.conversation else "startup")
-        if self.conversation and self.runtime.cost_starts_again:
-            self.reporter.report("Figures", cost=0)
 
     def _announce(self, agent: Agent, source: str) -> None:
         """Report that the conversation has begun, or has lost its context, and prepare what the agent must be told."""

@@ -202,7 +202,10 @@ class Listener:
         if not call.is_shown and (call.action or call.is_over):
             call.is_shown = True
             self.flush()
-            self.terminal.say((call.command or call.title)[:2000], "$" if call.command else "→")
+            if call.is_shell:
+                self.terminal.say(call.command[:2000], "$")
+            else:
+                self.terminal.say(call.title[:2000], "→")
             if call.action:
                 self.journal.add(began=update.tool_call_id, kind=call.action[0], what=call.action[1])
         if call.is_over and not was_over:
@@ -215,7 +218,7 @@ class Listener:
             self.terminal.say(tail(output, 6, 300))
         journal.add(ended=name, succeeded=succeeded, status=status, output=output if call.action else "")
         if self.turn:
-            arguments = {"command": call.command} if call.command else call.arguments
+            arguments = {"command": call.command} if call.is_shell else call.arguments
             self.reporter.report("PostToolUse", tool_name=call.title, tool_input=arguments, tool_response=output)
         has_run = call.is_shell and succeeded
         if has_run and self.plan.pre_tool and not guard_mark(Path(self.plan.own)).exists():
