@@ -53,7 +53,6 @@ class Runtime:
     denial_pattern: ClassVar[bytes] = b""  # Only log lines that match this are given to `parse_denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
-    hopeless_status: ClassVar[str] = ""  # An exit status after which starting it again is of no use.
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat

@@ -200,7 +200,7 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
         _close_crashed(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
         if pane and pane.status == "0" and not seat.is_agent:
             set_state(store, seat, SeatState.STOPPED, "its command finished", wanted=DesiredState.DOWN)
-        elif pane and pane.status and pane.status == runtime.hopeless_status:
+        elif _shows(runtime, "hopeless", output):
             _give_up(store, seat, "it cannot work as it is set up", output)
         else:
             _restart_or_give_up(store, rules, seat, output, now)

@@ -12,7 +12,7 @@ WORKING = "(working) "
 STARTING = "(starting) "
 ASKING = "Allow it? Type y or n, then Enter: "
 LOST = "The conversation could not be resumed"
-HOPELESS = 78  # The exit status for a fault in the set-up, which another start would only repeat.
+HOPELESS = "Another start would end the same way."  # In words, since tmux may not know the exit status in time.
 
 
 class Plan(NamedTuple):

@@ -55,7 +55,6 @@ class Acp(Runtime):
     reports: ClassVar[tuple[str, ...]] = ()
     reports_start = True
     lacks = ("skills",)
-    hopeless_status = str(pane.HOPELESS)
     hooks_advice = "See whether its settings or its `args` switch hooks off"
     # The last line is always the pane's own, so nothing that the agent says can pass for these.
     default_patterns: ClassVar[Mapping[str, str]] = {
@@ -63,6 +62,7 @@ class Acp(Runtime):
         "working": rf"^{re.escape(pane.WORKING.strip())}.*\Z",
         "needs_input": rf"^{re.escape(pane.ASKING[:9])}.*\Z",
         "lost": f"^{pane.LOST}",
+        "hopeless": rf"^{re.escape(pane.HOPELESS)}\Z",
     }
 
     def __init__(self, seat: Seat) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from supervisor.runtimes.acp.pane.conversation import Conversation
 from supervisor.runtimes.acp.pane.opening import Failure
 from supervisor.runtimes.acp.pane.terminal import Terminal
-from supervisor.runtimes.acp.plan import Plan
+from supervisor.runtimes.acp.plan import HOPELESS, Plan
 
 
 async def run(plan: Plan) -> int:
@@ -17,8 +17,8 @@ async def run(plan: Plan) -> int:
     try:
         await Conversation(plan, terminal).run()
     except Failure as failure:
-        terminal.close(failure.details, str(failure))
-        return failure.status
+        terminal.close(failure.details, f"{failure}\n{HOPELESS}" if failure.hopeless else str(failure))
+        return 1
     finally:
         terminal.restore()
     return 0

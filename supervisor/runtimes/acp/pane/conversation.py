@@ -18,7 +18,7 @@ from supervisor.runtimes.acp.pane.listener import Listener, Turn
 from supervisor.runtimes.acp.pane.opening import Agent, Failure, limit_of, text_block, words_of
 from supervisor.runtimes.acp.pane.reporting import Reporter
 from supervisor.runtimes.acp.pane.terminal import Terminal
-from supervisor.runtimes.acp.plan import HOPELESS, LABEL, STARTING, WORKING, Plan, guard_mark
+from supervisor.runtimes.acp.plan import LABEL, STARTING, WORKING, Plan, guard_mark
 from supervisor.runtimes.acp.runtime import Acp
 from supervisor.runtimes.parsing import json_object, provider_error
 
@@ -76,7 +76,7 @@ class Conversation:
         except Failure as failure:
             has_worked = Journal(Path(self.plan.own), "").path.parent.exists()
             if failure.limit == LimitKind.LOGIN and not has_worked:
-                failure.status = HOPELESS  # It was never logged in, and whoever starts the team should hear that now.
+                failure.hopeless = True  # It was never logged in, and whoever starts the team should hear that now.
             elif failure.limit:
                 self.reporter.report("StopFailure", limit=failure.limit, last_assistant_message=str(failure))
             raise
@@ -126,7 +126,7 @@ class Conversation:
             listener.end_calls()
             if listener.ran_unguarded:
                 reason = f"{self.runtime.program} ran a command without asking the guard, and was stopped"
-                raise Failure(f"{reason}. {self.runtime.hooks_advice}", status=HOPELESS)
+                raise Failure(f"{reason}. {self.runtime.hooks_advice}", hopeless=True)
 
     def _with_preface(self, agent: Agent, listener: Listener, prompt: str) -> str:
         if prompt.startswith("/"):  # One of the agent's own commands, which only a person types.

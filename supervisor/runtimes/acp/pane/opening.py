@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from supervisor.model.seats import LimitKind
 from supervisor.model.text import listed, tail
-from supervisor.runtimes.acp.plan import HOPELESS, LOST, Plan
+from supervisor.runtimes.acp.plan import LOST, Plan
 from supervisor.runtimes.acp.runtime import Acp
 from supervisor.runtimes.parsing import ERRORS, limit_in, provider_error
 
@@ -30,10 +30,12 @@ LIMITS = {-32000: LimitKind.LOGIN, -32003: LimitKind.USAGE, -32004: LimitKind.OU
 class Failure(Exception):
     """Why the pane's program has to end."""
 
-    def __init__(self, reason: str, details: str = "", status: int = 1, limit: LimitKind | None = None) -> None:
+    def __init__(
+        self, reason: str, details: str = "", *, hopeless: bool = False, limit: LimitKind | None = None
+    ) -> None:
         super().__init__(reason)
         self.details = details  # The agent's own words.
-        self.status = status
+        self.hopeless = hopeless  # The fault is in the set-up.
         self.limit = limit
 
 
@@ -130,7 +132,7 @@ class Agent:
             reason = f"{program} did not answer within {OPEN_SECONDS} seconds. Is that the command for its ACP mode?"
             raise Failure(reason, self._last_errors()) from None
         except ValidationError as error:
-            raise Failure(f"{program} does not speak ACP version 1", str(error), HOPELESS) from error
+            raise Failure(f"{program} does not speak ACP version 1", str(error), hopeless=True) from error
         except RequestError as error:
             if LIMITS.get(error.code) == LimitKind.LOGIN:
                 reason = f"{program} is not logged in. {self.runtime.login_advice}"
@@ -144,7 +146,7 @@ class Agent:
         )
         if hello.protocol_version != acp.PROTOCOL_VERSION:
             reason = f"{self.runtime.program} speaks version {hello.protocol_version} of ACP, and rig version 1"
-            raise Failure(reason, status=HOPELESS)
+            raise Failure(reason, hopeless=True)
         abilities = hello.agent_capabilities or schema.AgentCapabilities()
         try:
             opened = await self._open_session(abilities, conversation)
@@ -191,7 +193,7 @@ class Agent:
                 servers.append(schema.HttpMcpServer(type="http", name=name, url=url, headers=[]))
             else:
                 reason = f"{self.runtime.program} takes no MCP server by its url. Give {name} a command, or take it out"
-                raise Failure(reason, status=HOPELESS)
+                raise Failure(reason, hopeless=True)
         return servers
 
     async def _choose(
@@ -204,14 +206,14 @@ class Agent:
         option = _option(options, category)
         if not option:
             reason = f"{program} offers no choice of {key} over ACP. Take `{key}` out, and set it in `args` or `env`"
-            raise Failure(reason, status=HOPELESS)
+            raise Failure(reason, hopeless=True)
         choices = _choices(option)
         by_name = {choice.name.lower(): choice.value for choice in choices}
         by_value = {choice.value.lower(): choice.value for choice in choices}
         value = (by_name | by_value).get(wanted.lower())
         if value is None:
             known = listed([choice.value for choice in choices], 12)
-            raise Failure(f"{program} has no {key} {wanted!r}. It has {known}", status=HOPELESS)
+            raise Failure(f"{program} has no {key} {wanted!r}. It has {known}", hopeless=True)
         if value == option.current_value:
             return options or ()
         answer = await self.connection.set_config_option(config_id=option.id, session_id=self.session, value=value)
@@ -233,7 +235,7 @@ class Agent:
             await self.connection.set_config_option(config_id=option.id, session_id=self.session, value=mode)
         elif offered and self.plan.asks:
             reason = f"rig cannot tell which of {self.runtime.program}'s modes asks: {listed(offered)}"
-            raise Failure(f"{reason}. Change the seat's `permissions`", status=HOPELESS)
+            raise Failure(f"{reason}. Change the seat's `permissions`", hopeless=True)
 
 
 def _option(options: Sequence[object] | None, category: str) -> schema.SessionConfigOptionSelect | None:
