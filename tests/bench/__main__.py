@@ -24,6 +24,7 @@ BENCHMARKS = {
     "idle": idle.measure,
     "busy": busy.measure,
     "archive": archive.measure,
+    "tokens": tokens.measure,
     "send": delivery.send,
     "done": delivery.done,
     "all": delivery.send_all,
