@@ -46,6 +46,12 @@ QUIET = {  # Each of these keeps a dialog from opening.
     "features.tool_suggest": False,
     "features.skill_mcp_dependency_install": False,
 }
+THRIFTY = {
+    "tui.auto_recap": False,  # It would call the model for a seat that is idle.
+    "features.sleep_tool": False,  # A seat waits by ending its turn.
+    # It lists each writable folder five times over, in every call. The permissions' own text has them once.
+    "include_environment_context": False,
+}
 DIALOGS = (
     Dialog("cheaper model", r"^  Approaching rate limits$", r"Keep current model(\s{2}|$)"),
     Dialog("newer model", r"^[› ] \d\. Use existing model", "Use existing model"),
@@ -136,6 +142,7 @@ class Codex(Runtime):
             "developer_instructions": plan.role,
             "projects": {str(plan.repo): {"trust_level": "trusted"}},
             **QUIET,
+            **THRIFTY,
             "allow_login_shell": False,  # A login shell would drop `rig` from the PATH.
             "tui.terminal_title": ["spinner", "status", "session-id"],
         }

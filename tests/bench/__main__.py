@@ -14,6 +14,7 @@ from tests.bench import (
     hosts,
     idle,
     summary,
+    tokens,
     train,
     up,
 )

@@ -6,6 +6,7 @@ No vendor's tokenizer can be had offline, so a token here is a word or a sign of
 import json
 import os
 import re
+from collections import Counter
 from contextlib import closing
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ BARE = {
     "codex": "codex --no-daemon -s workspace-write -a never -c check_for_update_on_startup=false "
     """-c 'projects={{"{repo}"={{trust_level="trusted"}}}}' --add-dir {repo}/.git""",
 }
-READY = {"claude": "❯", "codex": str(os.sep) + "shop"}
+READY = {"claude": "❯", "codex": "/shop"}
 
 
 class Call(NamedTuple):
@@ -54,6 +55,19 @@ def said(value):
     return " ".join(map(said, value)) if isinstance(value, list) else str(value)
 
 
+def in_order(body):
+    return said([body.get(key, "") for key in ("tools", "system", "instructions", "messages", "input")])
+
+
+def ticket_in(text):
+    """The latest, since earlier ones are in the git log."""
+    return max(map(int, re.findall(r"(?i)ticket (\d+)", text)))
+
+
+def in_common(one, other):
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071
+
+
 def tokens(text):
     return len(re.findall(r"\w+|[^\w\s]", text))
 
@@ -64,16 +78,16 @@ class Worker(Model):
     def __init__(self):
         super().__init__()
         self.calls = []
-        self.asides = 0
+        self.asides = Counter()  # The tokens of the calls that a CLI makes for itself, by ticket.
         self.answers = 0
 
     def reply(self, request):
         if request.is_aside:
-            self.asides += tokens(said(request.body))
+            self.asides[ticket_in(request.text)] += tokens(in_order(request.body))
             return Reply(self.side_answer)
         body = request.body
         conversation = json.dumps(body.get("messages") or body["input"])
-        ticket = max(map(int, re.findall(r"(?i)ticket (\d+)", conversation)))  # Earlier ones are in the log.
+        ticket = ticket_in(conversation)
         is_review = bool(re.search(r"Review (row \d|the change on this branch for)", conversation))
         steps = [step.format(ticket) for step in (REVIEW_STEPS if is_review else BUILD_STEPS)]
         if "[rig message" in conversation and is_review:
@@ -81,15 +95,14 @@ class Worker(Model):
         elif "[rig message" in conversation:
             steps[-1:] = [steps[-1], DONE] if ticket == APART else [f"{steps[-1]} && {DONE}"]
         step = len(re.findall(r'"type": "(?:tool_result|\w+_call_output)"', conversation))
-        parts = [body.get(key, "") for key in ("tools", "system", "instructions", "messages", "input")]
-        self.calls.append(Call(ticket, is_review, step, said(parts)))
+        self.calls.append(Call(ticket, is_review, step, in_order(body)))
         if step < len(steps):
             return Reply(run=steps[step])
         self.answers += 1
         return Reply()
 
     def spent(self, ticket):
-        return sum(tokens(call.text) for call in self.calls if call.ticket == ticket)
+        return self.asides[ticket] + sum(tokens(call.text) for call in self.calls if call.ticket == ticket)
 
     def turns(self, ticket):
         """Each ends with a call that follows the last command."""
@@ -103,14 +116,14 @@ class Worker(Model):
         for position, call in enumerate(self.calls):
             if call.ticket == ticket:
                 earlier = [other.text for other in self.calls[max(0, position - 30) : position]]
-                shared = max((len(os.path.commonprefix([call.text, text])) for text in earlier), default=0)
+                shared = max((in_common(call.text, text) for text in earlier), default=0)
                 total += tokens(call.text[shared:])
         return total
 
 
 def start(world, model, runtime):
     world.use_agents(model, runtime)
-    world.commit({"prices.py": LIBRARY, "check.sh": 'for file in try_*.py; do test -s "$file" || true; done; echo passed\n'})
+    world.commit({"prices.py": LIBRARY, "check.sh": "test -s prices.py && echo passed\n"})
 
 
 def through_rig(runtime):
@@ -154,12 +167,13 @@ def measure():
         ours = through_rig(runtime)
         theirs = by_hand(runtime)
         for ticket in (1, ROWS):
-            detail = f"{ours.spent(ticket):,} against {theirs.spent(ticket):,}"
+            spent, bare = ours.spent(ticket), theirs.spent(ticket)
+            detail = f"{spent:,} against {bare:,}"
             if ticket == 1:
-                detail += f"; {ours.spent(APART) / theirs.spent(1):.2f} with a call of its own for rig done"
-            yield f"tokens of row {ticket} on {runtime} / the bare CLI's", ours.spent(ticket) / theirs.spent(ticket), TARGET, detail
-        extra = sum(ours.turns(ticket) - theirs.turns(1) for ticket in range(1, ROWS + 1))
-        yield f"extra turns in {ROWS} rows on {runtime}", extra, 0, f"the CLI's own calls: {ours.asides // ROWS:,} tokens a row against {theirs.asides // 2:,}"
+                detail += f"; {ours.spent(APART) / bare:.2f} with a call of its own for rig done"
+            yield f"tokens of row {ticket} on {runtime} / the bare CLI's", spent / bare, TARGET, detail
+        turns = sum(ours.turns(ticket) for ticket in range(1, ROWS + 1))
+        yield f"extra turns in {ROWS} rows on {runtime}", turns - ROWS * theirs.turns(1), 0, f"{turns} in all"
         shares = [model.not_cached(ROWS) / model.spent(ROWS) for model in (ours, theirs)]
         detail = f"{shares[0]:.1%} of row {ROWS}'s tokens against {shares[1]:.1%}"
-        yield f"share that no cache could hold on {runtime}, less the bare CLI's", shares[0] - shares[1], 0.01, detail
+        yield f"share that no cache holds on {runtime}, less the bare CLI's", shares[0] - shares[1], 0.01, detail
