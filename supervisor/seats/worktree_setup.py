@@ -1,12 +1,14 @@
 """Making a worktree ready to work in, and undoing that: its setup and its teardown."""
 
 import os
+import shutil
+import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from supervisor.context import Context
-from supervisor.host import processes, secrets, shell
+from supervisor.host import npm_ci, processes, secrets, shell
 from supervisor.host.git import git_hooks, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
@@ -115,6 +117,10 @@ def _run_command(
     log = context.home.seat(f"{seat.local_name}@{rig.name}") / "setup.log"
     wall = wall_for(context, rig, seat, tree)
     env = _variables(context, rig, seat, wall)
+    # What a sandbox has installed must reach no other worktree.
+    if "npm ci" in command and not wall and shutil.which("npm", path=env["PATH"]):
+        stand_in = npm_ci.write_stand_in(context.home.rig(rig.name) / "installed", Path(sys.executable))
+        env["PATH"] = f"{stand_in}{os.pathsep}{env['PATH']}"
     try:
         result = shell.run(command, tree.path, env, log, SETUP_SECONDS, should_continue, services=True, wall=wall)
     finally:

@@ -17,6 +17,7 @@ from tests.bench import (
     tokens,
     train,
     up,
+    worktree,
 )
 
 BENCHMARKS = {
@@ -26,6 +27,7 @@ BENCHMARKS = {
     "busy": busy.measure,
     "archive": archive.measure,
     "tokens": tokens.measure,
+    "worktree": worktree.measure,
     "send": delivery.send,
     "done": delivery.done,
     "all": delivery.send_all,
