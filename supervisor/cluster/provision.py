@@ -15,7 +15,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.rules import steps
 from supervisor.seats import environment, workspace
-from supervisor.teams import preflight, resolve, withholding
+from supervisor.teams import member_seats, preflight, resolve, withholding
 
 
 def set_up_rig(context: Context, name: str) -> Rig:
@@ -74,7 +74,7 @@ def prepare_launch(context: Context, seat: Seat) -> None:
     _recover_credentials(context, rig, context.seat(seat.name))
     seat = context.seat(seat.name)
     variables = context.own_variables(seat)
-    if resolve.digest(variables) != seat.spec.env_digest:
+    if member_seats.digest(variables) != seat.spec.env_digest:
         variables = _recover_variables(context, rig, seat)
     if rig.origin != context.host:
         _require_ready(context, rig, seat, variables)
@@ -84,7 +84,7 @@ def _recover_variables(context: Context, rig: Rig, seat: Seat) -> dict[str, str]
     """Read the seat's `env` from this host's copy of the team file, and save it."""
     update_trunk(context, rig)
     variables = resolve.variables(rig, seat) if seat.spec.env_digest else {}
-    if resolve.digest(variables) != seat.spec.env_digest:
+    if member_seats.digest(variables) != seat.spec.env_digest:
         advice = f"Push the team file, or correct that copy. Then: rig launch {seat.name}"
         raise RigError(f"its `env` in {seat.host}:{rig.source.word} differs from that of `rig up`. {advice}")
     with files.locked(context.home.root / "clones.lock"):

@@ -19,7 +19,7 @@ from supervisor.planning import rooms
 from supervisor.seats import environment
 from supervisor.session import Session
 from supervisor.spec import prompts, team
-from supervisor.teams import preflight, resolve, rig_settings, starting
+from supervisor.teams import member_seats, preflight, resolve, rig_settings, starting
 
 POD = "council"
 MOST_PLANNERS = 8
@@ -132,7 +132,7 @@ def _new_council(
             settings["model"] = planner.model
         member = team.given_member(given, settings, roles)
         member.write_roots = [str(session.home.plan(name))]
-        drafts.append((resolve.build_seat(rig, given, roles, POD, planner.name, member), member))
+        drafts.append((member_seats.build_seat(rig, given, roles, POD, planner.name, member), member))
     return resolve.choose_runtimes(rig, drafts, [], checker.pick)
 
 
