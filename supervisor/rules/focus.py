@@ -7,6 +7,7 @@ from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Conversation, Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.steps import Choice
+from supervisor.rules import steps
 
 LINGER = 15 * 60  # For so long after a row, a message to its seat is taken to be about that row.
 RETURN_AFTER = 60  # Rework or another row often comes sooner, and going back in between would be a restart wasted.
@@ -23,6 +24,8 @@ def for_row(
     """
     focus = seat.focus
     earlier = [past for past in history if past.seat == seat.name and past.conversation and past.choice == choice]
+    runtime = steps.running(seat, choice).runtime
+    earlier = [past for past in earlier if past.runtime in ("", runtime)]  # The team file may have changed since.
     if anew:
         earlier = []
     is_there = focus.row == row.id or (earlier and earlier[-1].conversation == seat.conversation)

@@ -5,7 +5,7 @@ A seat's `runtime`, `family` and `spec` are those of its present conversation. T
 
 from collections.abc import Sequence
 
-from supervisor.model.rows import Row
+from supervisor.model.rows import Assignment, Row
 from supervisor.model.seats import Seat, SeatChanges
 from supervisor.model.settings import SeatSpec, StageKind
 from supervisor.model.steps import Choice, Step
@@ -43,7 +43,16 @@ def of(seat: Seat) -> tuple[Step, ...]:
 
 def running(seat: Seat, choice: Choice) -> Seat:
     """Return the seat as it is when it runs this choice."""
-    return seat if choice == seat.choice else with_steps(seat, of(seat), choice)
+    is_there = choice == seat.choice and not is_due_another_cli(seat)
+    return seat if is_there else with_steps(seat, of(seat), choice)
+
+
+def is_due_another_cli(seat: Seat) -> bool:
+    """Say whether the team file has given the seat's step to another CLI than the one that it was launched with."""
+    if not seat.steps:
+        return False
+    step = seat.steps[min(seat.choice.step, len(seat.steps) - 1)]
+    return step.runtime != seat.runtime or (seat.runtime == "acp" and step.spec.command != seat.spec.command)
 
 
 def with_steps(seat: Seat, steps: tuple[Step, ...], choice: Choice) -> Seat:
@@ -106,9 +115,26 @@ def is_closed_for(row: Row, seat: Seat) -> bool:
 
 def for_row(row: Row, seat: Seat) -> Seat:
     """Return the seat as it would be on a row."""
-    if len(seat.steps) < 2 and not (row.model or row.effort or seat.choice.is_named_by_row):
+    if len(seat.steps) < 2 and not (row.model or row.effort or seat.choice.is_named_by_row or seat.relaunch):
         return seat  # Most seats, and asked for each of them and each waiting row in every sweep.
     return running(seat, choice_for(row, seat) or Choice())
+
+
+def assignment(row: Row, seat: Seat, commit: str, brief: str, now: float) -> Assignment:
+    """Make the record of a seat's turn at a row, with what it runs."""
+    return Assignment(
+        row.id,
+        seat.name,
+        seat.family,
+        row.stage,
+        commit,
+        brief,
+        now,
+        runtime=seat.runtime,
+        model=seat.spec.model or "",
+        effort=seat.spec.effort or "",
+        choice=seat.choice,
+    )
 
 
 def best_able(row: Row, seats: Sequence[Seat]) -> list[Seat]:

@@ -26,7 +26,9 @@ from supervisor.model.seats import (
     SeatChanges,
     SeatState,
 )
+from supervisor.model.settings import StageKind
 from supervisor.rules import restarts, steps
+from supervisor.rules.transitions import Move
 from supervisor.seats import (
     conversations,
     handover,
@@ -156,6 +158,7 @@ def _spawn(context: Context, rig: Rig, seat: Seat) -> None:
         if current.focus.next != target or not _is_still_wanted(context, before, current):
             return  # It changed while the files were written. The next pass starts again.
         _record_launch(store, rig, opening, current, launch, command.conversation)
+        _record_new_family(store, seat)
         _post_greetings(context, seat, launch)
         _resume_row(context, rig, seat, launch)
     transcript.mark_launch(context.home.transcript(seat.name), launch)
@@ -190,7 +193,7 @@ def _record_launch(
             usage = usage._replace(cost=target.cost)
         changes["note"] = seat.note
         changes["usage"] = usage
-    if seat.choice != current.choice:
+    if seat.choice != current.choice or steps.is_due_another_cli(current):
         changes |= _changes_for_other_model(current, seat, changes.get("usage", seat.usage))
     if opening.is_relay or seat.fresh or target:
         handover.withdraw_request(store, current.relay)
@@ -205,6 +208,21 @@ def _changes_for_other_model(before: Seat, seat: Seat, usage: ContextUsage) -> S
     if seat.runtime != before.runtime:
         usage = usage._replace(quota={})
     return {**steps.as_changes(seat), "limit": Limit(), "usage": usage}
+
+
+def _record_new_family(store: Store, seat: Seat) -> None:
+    """Have a row know that another family goes on with it, as after a change to the team file. Reviews go by that."""
+    row = store.rows.owned_by(seat.name)
+    assignment = store.assignments.current(row.id) if row else None
+    if not row or not assignment or assignment.family == seat.family:
+        return
+    now = time.time()
+    summary = f"its seat was changed to {steps.label_of(seat)}"
+    store.assignments.update(assignment, ended_at=now, outcome=Move.RELEASE, summary=summary)
+    store.assignments.add(steps.assignment(row, seat, assignment.commit, assignment.brief, now))
+    if row.current_stage.kind != StageKind.REVIEW:
+        earlier = tuple(sorted({*row.routing.earlier_families, assignment.family}))
+        store.rows.update(row, author_family=seat.family, earlier_families=earlier)
 
 
 def _resume_row(context: Context, rig: Rig, seat: Seat, launch: Launch) -> None:

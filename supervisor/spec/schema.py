@@ -131,6 +131,8 @@ class Step(Section):
     effort: Annotated[Text, Folded] | None = None
     family: Annotated[Text, Folded] | None = None
     args: Words | None = None
+    command: Text | list[Text] | None = None
+    guard: Annotated[bool, BeforeValidator(values.on_or_off)] | None = None
     attempts: int = Field(default=0, ge=2, le=MAX_ATTEMPTS)
 
 
@@ -176,6 +178,7 @@ class Member(Defaults):
     after: Texts = []
     _where: str = PrivateAttr("")
     _has_own_command: bool = PrivateAttr(False)  # One that it inherits is only for `runtime: acp`.
+    _layers: tuple[Defaults, ...] = PrivateAttr(())  # What its settings come from, with its own last.
 
 
 class Pod(Section):

@@ -18,6 +18,8 @@ class WrittenStep(NamedTuple):
     family: str | None
     args: list[str]
     screen: dict[str, str]
+    command: str | list[str] | None
+    guard: bool
     attempts: int = 0
 
 
@@ -34,6 +36,8 @@ def of_member(member: schema.Member) -> list[WrittenStep]:
         family=member.family,
         args=member.args,
         screen=member.screen,
+        command=member.command,
+        guard=member.guard,
     )
     if not keys:
         return [shared]
@@ -42,6 +46,8 @@ def of_member(member: schema.Member) -> list[WrittenStep]:
     for step in given:
         is_only_a_race = step.model_fields_set == {"attempts"}
         steps.append(_over(steps[-1] if is_only_a_race and steps else shared, step))
+        if step.command and steps[-1].runtime != "acp":
+            raise BadInput(f"{member._where}: a step's command is for `runtime: acp`. Add that to the step.")
     _check(member, shared, steps)
     return steps
 
@@ -54,6 +60,8 @@ def _over(base: WrittenStep, step: schema.Step) -> WrittenStep:
         family=step.family or base.family,
         args=base.args if step.args is None else step.args,
         screen=base.screen,
+        command=step.command or base.command,
+        guard=base.guard if step.guard is None else step.guard,
         attempts=step.attempts,
     )
 

@@ -138,6 +138,7 @@ def _with_defaults(team: Team, given: Member, roles: Collection[str]) -> Member:
     member.role = role
     member._where = given._where
     member._has_own_command = given.command is not None
+    member._layers = (team.defaults, team.roles[role], given) if role in team.roles else (team.defaults, given)
     return member
 
 

@@ -17,6 +17,7 @@ from supervisor.spec.document import read_text
 from supervisor.spec.schema import Member, Team
 from supervisor.spec.steps import WrittenStep
 from supervisor.spec.values import as_words
+from supervisor.teams import inheriting
 
 
 def digest(env: Mapping[str, str]) -> str:
@@ -26,6 +27,7 @@ def digest(env: Mapping[str, str]) -> str:
 
 def build_seat(rig: Rig, team: Team, roles: list[str], pod: str, name: str, member: Member) -> Seat:
     """Make the seat for one member of a team file, at its first step. Its runtimes may still be `auto`."""
+    member = inheriting.fitted(member)
     written = [_with_runtime(rig, team, member, step) for step in written_steps.of_member(member)]
     role = member.role or ""
     if role not in roles and written[0].runtime != "terminal":
@@ -78,12 +80,12 @@ def _written_family(step: WrittenStep) -> str | None:
     return runtimes.family(step.runtime, step.model) or None
 
 
-def _command(member: Member, runtime: str) -> tuple[str, ...]:
+def _command(member: Member, step: WrittenStep) -> tuple[str, ...]:
     """Return the command of a terminal, which a shell may read, or of an agent that speaks ACP."""
-    command = member.command or ()
-    if runtime == "terminal" and member._has_own_command:
+    command = step.command or ()
+    if step.runtime == "terminal" and member._has_own_command:
         return ("/bin/sh", "-c", command) if isinstance(command, str) else tuple(command)
-    if runtime != "acp":
+    if step.runtime != "acp":
         return ()
     try:
         words = tuple(as_words(command))
@@ -104,8 +106,8 @@ def _seat_spec(team: Team, member: Member, step: WrittenStep) -> SeatSpec:
         permissions=member.permissions or team.permissions,
         headless=member.mode == "headless" and step.runtime not in ("terminal", "scripted") and not over_acp,
         # Whether an ACP agent may start depends on the team's setting. Any other follows that without a relaunch.
-        guard=member.guard and not (over_acp and team.guard is None),
-        command=_command(member, step.runtime),
+        guard=step.guard and not (over_acp and team.guard is None),
+        command=_command(member, step),
         screen=step.screen,
         env_digest=digest(member.env),
         login=digest(accounts.login_variables(member.env, member.secrets)),

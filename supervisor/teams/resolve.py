@@ -20,11 +20,10 @@ from supervisor.model.steps import Choice, Step
 from supervisor.model.text import listed, suggest
 from supervisor.rules import steps
 from supervisor.spec import prompts, shipped
-from supervisor.spec import steps as written_steps
 from supervisor.spec import team as teams
 from supervisor.spec.schema import MAX_SEATS, Member, Team
 from supervisor.spec.values import MAX_NAME, NAME
-from supervisor.teams import rig_settings
+from supervisor.teams import inheriting, rig_settings
 from supervisor.teams.member_seats import build_seat
 
 REPOSITORY_KEYS = (
@@ -209,12 +208,15 @@ def resolve_extra_seat(
 
 def _set_up_like(example: Member, member: Member, own_keys: set[str], role: str) -> Member:
     """Copy the example, but keep what the new member sets for itself."""
+    example = inheriting.fitted(example)
     if "model" in own_keys:  # Another model may be of another family.
         example = example.model_copy(update={"family": None})
     if own_keys & {"model", "effort"}:  # The example's list is not this seat's.
-        first = written_steps.of_member(example)[0]
-        example = example.model_copy(update={key: getattr(first, key) for key in written_steps.LISTABLE})
-    return example.model_copy(update={key: getattr(member, key) for key in own_keys} | {"role": role})
+        own_model = member.model if "model" in own_keys and isinstance(member.model, str) else None
+        example = inheriting.on_one_step(example, own_model)
+    copy = example.model_copy(update={key: getattr(member, key) for key in own_keys} | {"role": role})
+    copy._layers = ()  # They are the example's, and have been seen to.
+    return copy
 
 
 def variables(rig: Rig, seat: Seat) -> dict[str, str]:

@@ -210,9 +210,13 @@ def _save_seat(session: Session, rig: Rig, seat: Seat) -> Seat:
         store.log("seat.added", seat, session.actor)
     seat = steps.running(seat, stored.choice)  # A row that has moved up stays up.
     changes: SeatChanges = {"role": seat.role, "closed_steps": (), **steps.as_changes(seat)}
-    has_new_runtime = stored.runtime != seat.runtime
+    still_running = stored._replace(steps=seat.steps)
+    has_new_runtime = steps.is_due_another_cli(still_running)
     if has_new_runtime:
         changes["fresh"] = True
+    if has_new_runtime and stored.launch:
+        # Until it has been stopped, the old CLI's screen must be read, and its tool calls guarded, as that CLI's.
+        changes |= steps.as_changes(still_running._replace(spec=steps.with_cli(seat.spec, stored.spec)))
     if has_new_runtime or stored.spec.model != seat.spec.model or stored.spec.env_digest != seat.spec.env_digest:
         if stored.limit.until:
             stored = rate_limits.resume(store, rig, stored, relaunch=False)

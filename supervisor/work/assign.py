@@ -332,20 +332,7 @@ def begin(store: Store, rig: Rig, row: Row, seat: Seat, commit: str, brief: str,
         changes["waived"] = (*row.landing.waived, FAMILY_WAIVER)  # Dispatch does this only if the user allows it.
     row = move(store, row, Move.START, actor, **changes)
     now = time.time()
-    assignment = Assignment(
-        row.id,
-        seat.name,
-        seat.family,
-        row.stage,
-        commit,
-        brief,
-        now,
-        runtime=seat.runtime,
-        model=seat.spec.model or "",
-        effort=seat.spec.effort or "",
-        choice=seat.choice,
-    )
-    store.assignments.add(assignment)
+    store.assignments.add(steps.assignment(row, seat, commit, brief, now))
     rig = store.rigs.get(rig.name) or rig
     store.rigs.update(rig, last_started_at=rig.last_started_at | {dispatch.lane(row): now})
     return row

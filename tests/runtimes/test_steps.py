@@ -3,6 +3,7 @@ import time
 import pytest
 
 from tests.runtimes.conftest import APIS
+from tests.runtimes.test_acp import COMMAND
 from tests.runtimes.test_main_job import BUILD
 from tests.runtimes.test_quota import BEGIN, FINISH, OTHER
 from tests.support import subscriptions
@@ -108,3 +109,26 @@ def test_a_seat_passes_over_a_runtime_whose_quota_has_run_out(world, model, runt
     until(lambda: world.on_trunk("hello.txt"))
     assert len(model.heard("Build row", APIS[runtime])) == 1
     assert world.json("asks") == []
+
+
+@pytest.mark.slow
+def test_a_seat_whose_step_is_given_to_another_cli_ends_its_turn_guarded_and_then_changes(world, model):
+    world.use_agents(model, "claude")
+    agent = {"runtime": "acp", "command": COMMAND, "guard": "off", "family": "south"}
+    third = {"id": "third", "role": "reviewer", "family": "east"}
+    world.rig("up", world.team_file({"id": "builder", "runtime": ["claude", agent]}, REVIEWER, third))
+    seat = Seat(world, "dev-builder@shop")
+    model.on("Build row", run="echo half >half.txt; until test -e ../go; do sleep 0.1; done")
+    row = world.create("Greet", "--body", "```scripted-build\necho hello >hello.txt\n```")
+    until((seat.worktree / "half.txt").exists)
+    changed = world.team_file({"id": "builder", "runtime": [agent, "claude"]}, REVIEWER, third)
+    with world.spawn("up", changed) as starting:
+        until(lambda: world.events("rig.up")[1:] and world.look(lambda user: user.context.seat(seat.name).relaunch))
+        assert (seat.status()["runtime"], seat.status()["state"]) == ("claude", "working")
+        assert "Bash" in (world.state / "rigs/shop/seats/dev-builder/guard.json").read_text()
+        (seat.worktree.parent / "go").touch()
+        assert starting.wait(60) == 0
+    Puppet(world, "dev-third@shop").approve(row)  # The other reviewer is of the family that went on with it.
+    world.row_becomes(row, state="done")
+    assert (world.on_trunk("half.txt"), world.on_trunk("hello.txt")) == ("half", "hello")
+    assert world.look(lambda user: user.store.rows.get(row).routing.author_family) == "south"

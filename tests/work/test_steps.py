@@ -1,12 +1,18 @@
 """A member's list of models, and the model that a row names. No seat runs here, so the assignments say what would."""
 
+import json
+
 import pytest
 
 from supervisor.model.errors import BadInput, RigError
+from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.seats import Limit, LimitKind, SeatState
 from supervisor.ops import asks, rows, stages, up
 from supervisor.rules import steps
 from supervisor.seats import conversations
+from supervisor.spec import team as team_files
+from supervisor.teams import extra_seats, member_seats, resolve
+from tests.support.records import RULES
 from tests.support.world import BUILDER, REVIEWER
 
 LISTED = BUILDER | {"model": ["small", "medium", "large"]}
@@ -164,6 +170,7 @@ def test_a_model_that_cannot_be_run_costs_its_row_and_no_seat(desk, trouble):
         ({"runtime": ["puppet", "scripted"], "model": "a"}, "`model` cannot be meant for all"),
         ({"runtime": ["puppet", "cluade"]}, "no runtime cluade.*claude"),
         ({"runtime": ["puppet", "terminal"]}, "cannot be a step"),
+        ({"runtime": [{"runtime": "puppet", "command": "cat"}]}, "command is for `runtime: acp`"),
         ({"model": [{"attempts": 2}]}, "only the last step"),
         ({"model": ["a", {"attempts": 2}, "b"]}, "only the last step"),
     ],
@@ -218,3 +225,52 @@ def test_the_last_step_of_a_list_races_the_row_once(desk):
     stages.review(team.held(number), None, "Both are wrong", "defect")
     assert taken_on(team, number).model == "large"
     assert team.row(number).race.rows == attempts
+
+
+@pytest.mark.parametrize(
+    ("shared", "own", "expected"),
+    [
+        ({"runtime": "claude", "model": ["haiku", "opus"]}, {"runtime": "codex"}, ["codex"]),
+        ({"runtime": "claude", "model": ["haiku", "opus"]}, {"runtime": "qwen"}, ["qwen"]),
+        ({"runtime": "claude", "model": "opus", "family": "north"}, {"runtime": "codex"}, ["codex"]),
+        ({"model": ["haiku", "opus"]}, {"runtime": "codex"}, ["codex"]),
+        ({"runtime": "claude", "model": ["a", "b"]}, {"runtime": "claude-code"}, ["claude a", "claude b"]),
+        ({"model": "deepseek-chat"}, {"runtime": "claude"}, ["claude deepseek-chat"]),
+        ({"runtime": "pi", "model": "openai/gpt-6"}, {"runtime": "opencode"}, ["opencode openai/gpt-6"]),
+        ({"runtime": ["claude", "codex"]}, {"model": "gpt-6"}, ["codex gpt-6"]),
+        ({"runtime": ["claude", "pi"]}, {"model": "local/qwen3"}, ["pi local/qwen3"]),
+        ({"runtime": [{"runtime": "claude", "model": name} for name in "ab"]}, {"model": "c"}, ["claude c"]),
+    ],
+)
+@pytest.mark.parametrize("where", ["member", "role", "command"])
+def test_what_is_inherited_gives_way_to_a_runtime_or_model_that_it_does_not_go_with(
+    tmp_path, where, shared, own, expected
+):
+    members = [{"id": "builder", **(own if where == "member" else {})}]
+    roles = {"implementer": own if where == "role" else {}}
+    path = tmp_path / "rig.yaml"
+    path.write_text(json.dumps({"defaults": shared, "roles": roles, "pods": [{"id": "dev", "members": members}]}))
+    team = team_files.load(path)
+    rig = Rig("shop", str(tmp_path), RigState.UP, RULES, Source(str(path)), 0, 0)
+    name = "extra" if where == "command" else "builder"
+    if where == "command":
+        (seat,) = resolve.resolve_extra_seat(rig, team, [], "dev", name, own, lambda seat, *_: seat).seats
+    else:
+        ((_, _, member),) = team_files.members(team)
+        seat = member_seats.build_seat(rig, team, ["implementer"], "dev", name, member)
+    assert [steps.label_of(at_step) for at_step in steps.at_each_step([seat])] == expected
+    assert seat.family == ""
+
+
+def test_a_seat_added_with_a_model_is_like_the_step_that_can_run_it(desk):
+    listed = [{"runtime": "scripted"}, {"runtime": "puppet", "model": "gpt-small", "args": ["--quiet"]}]
+    team = desk({"id": "builder", "runtime": listed}, REVIEWER)
+    seat = extra_seats.prepare(team.human, team.rig, "dev", "extra", {"model": "gpt-large"}, {}, False).seats[0]
+    assert (steps.label_of(seat), seat.spec.args, len(seat.steps)) == ("puppet gpt-large", ("--quiet",), 1)
+
+
+def test_a_step_can_have_its_own_command_and_go_without_the_guard_alone(desk):
+    listed = [{"runtime": "acp", "command": program, "guard": "off"} for program in ("cat -u", "tee")]
+    team = desk({"id": "builder", "runtime": [*listed, "scripted"]})
+    found = [(step.spec.command, step.spec.guard) for step in team.context.seat(AUTHOR).steps]
+    assert found == [(("cat", "-u"), False), (("tee",), False), ((), True)]
