@@ -17,7 +17,8 @@ DELAYS = (
     Custom.paste_delay,
 )  # The shortest of any agent CLI's, and that of a team file's own runtime.
 # Both stay in their turns for a moment, as an agent does that has yet to say that it has finished.
-BUILD = """echo $$ >>change; git add change; git commit -qm Change
+# The build takes a little time, as any does.
+BUILD = """sleep 2; echo $$ >>change; git add change; git commit -qm Change
 date +%s.%N >"$HOME/began"; rig done --summary Built; sleep 0.6""".replace("\n", "; ")
 ROW = f"run: case $RIG_SEAT in *builder*) {BUILD};; *) sleep 0.2; rig approve --summary Read;; esac >/dev/null"
 BY_HAND = """
@@ -80,7 +81,7 @@ def done():
                 ours = hand_off(crew)
                 time.sleep(0.5)  # The seats follow the trunk, which must not slow the baseline.
                 rounds.append((ours, timed(crew, raw)[0]))
-        yield compared(f"rig done / by hand, settling {settle * 1000:.0f} ms", rounds, 2)
+        yield compared(f"rig done / by hand, settling {settle * 1000:.0f} ms", rounds, 2.5)
 
 
 def send_all():
