@@ -15,11 +15,12 @@ from supervisor.model.settings import StageKind
 from supervisor.model.text import listed, suggest
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import races
+from supervisor.rules.races import is_kept_blind
 from supervisor.session import Session
 from supervisor.views.diffs import ChangedFileView, ChangesView, Diff, RowDiffView
 from supervisor.work import row_spans
 from supervisor.work.races import open_attempts
-from supervisor.work.row_access import is_kept_blind, visible_row
+from supervisor.work.row_access import visible_row
 
 MAX_DIFF = 400_000
 

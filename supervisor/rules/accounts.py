@@ -19,6 +19,7 @@ LOGIN_VARIABLES = (
 SAME_RESET = 600  # Seats on one account report slightly different times for the same reset.
 REPORTING_LAG = 600  # A reading is taken when a response begins, and may be reported only when it ends.
 ENDS_SOON = 900  # A window that resets within this time strands no work for long.
+LOW = 10  # With this percent of a window left, or less, an account finishes what is begun before it begins more.
 USABLE = (SeatState.IDLE, SeatState.ASLEEP, SeatState.WORKING)
 
 

@@ -10,7 +10,7 @@ from supervisor.model.rows import Priority, Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import availability, pacing, races, staffing, steps, submitted, takeovers
+from supervisor.rules import accounts, availability, pacing, races, staffing, steps, submitted, takeovers
 from supervisor.rules.missions import Wait
 from supervisor.rules.staffing import away
 from supervisor.rules.waits import Waits
@@ -372,7 +372,7 @@ class Planner:
     def why_saving_quota(self, seat: Seat, row: Row) -> str | None:
         """Say why a seat begins no new row, if the little that its account has left is needed for begun ones."""
         room = self.queue.room.get(seat.name, 100)
-        if room > pacing.LOW or row.branch or self._is_pressing(row):
+        if room > accounts.LOW or row.branch or self._is_pressing(row):
             return None
         needing = pacing.rows_needing(seat, self.moving, self.queue.seats, self.queue.rules)
         if not needing:

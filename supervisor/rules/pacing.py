@@ -7,8 +7,7 @@ from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, StageKind
 from supervisor.rules import accounts, staffing
 
-LOW = 10  # With this percent of a window left, or less, an account finishes what is begun before it begins more.
-STEPS = (50, 25, LOW)  # Above the first, room plays no part in the choice of a seat.
+STEPS = (50, 25, accounts.LOW)  # Above the first, room plays no part in the choice of a seat.
 
 
 def tightness(room: float) -> int:

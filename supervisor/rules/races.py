@@ -192,3 +192,10 @@ def describe(row: Row, standing: Standing) -> str:
     text = f"{total} attempts: " + ", ".join(f"{count} {how}" for how, count in counts.items() if count)
     first = next((attempt for attempt in waiting if attempt not in being_checked and attempt.reason), None)
     return f"{text}. Row {first.id}: {first.reason}" if first else text
+
+
+def is_kept_blind(seat: Seat, row: Row) -> bool:
+    """Say whether a seat could build or judge the attempts of a race that is still undecided."""
+    if not row.race.is_on or row.finished:
+        return False
+    return seat.name == row.owner or seat.name in row.race.seats or any(stage.role == seat.role for stage in row.stages)

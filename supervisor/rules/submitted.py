@@ -1,6 +1,5 @@
 """When submitted work is examined, and what the examination is said to show."""
 
-import hashlib
 from collections.abc import Sequence
 
 from supervisor.model.examinations import Examination, NewTests
@@ -37,6 +36,8 @@ def is_due(row: Row, rules: RigSettings) -> bool:
 
 
 def _digest(*parts: object) -> str:
+    import hashlib  # Late, since it loads OpenSSL, and everyday commands come through this module.
+
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 

@@ -17,7 +17,7 @@ from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
-from supervisor.seats import detection, local_files, sandbox
+from supervisor.seats import local_files, sandbox
 from supervisor.seats.worktree_env import WorktreeEnv
 
 SETUP_SECONDS = 3600
@@ -83,6 +83,8 @@ def run_setup(
 
     `announce` is given the command just before it runs.
     """
+    from supervisor.seats import detection  # Late, as `rig done` comes through this module and sets nothing up.
+
     notes = tree.notes()
     if not notes.get("in_use"):
         tree.update_submodules(only_missing=True)

@@ -9,7 +9,7 @@ from supervisor.model.accounts import Stoppage
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Seat
 from supervisor.model.text import iso, listed
-from supervisor.rules import accounts, pacing
+from supervisor.rules import accounts
 
 
 class WindowView(TypedDict):
@@ -50,7 +50,7 @@ def _account_view(rig: Rig, seats: list[Seat], now: float) -> AccountView:
     text = None
     if closure:
         text = f"{who} is {closure.reason}."
-    elif room <= pacing.LOW:
+    elif room <= accounts.LOW:
         text = f"{who} has {max(0, room):.0f}% of its quota left, so it finishes rows before it begins more."
     windows: list[WindowView] = [
         {

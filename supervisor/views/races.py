@@ -8,7 +8,6 @@ from supervisor.model.rows import Row, RowState
 from supervisor.rules import races
 from supervisor.session import Session
 from supervisor.views.choices import Choices
-from supervisor.work.row_access import is_kept_blind
 
 
 class AttemptView(TypedDict):
@@ -26,7 +25,7 @@ class AttemptView(TypedDict):
 
 
 def attempt_views(session: Session, row: Row) -> list[AttemptView]:
-    if session.caller and is_kept_blind(session.caller, row):
+    if session.caller and races.is_kept_blind(session.caller, row):
         return []
     labels = {finalist.row: finalist.label for finalist in row.race.finalists}
     return [_attempt_view(attempt, labels.get(attempt.id)) for attempt in session.store.rows.attempts_at(row)]

@@ -6,8 +6,9 @@ from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
+from supervisor.rules.races import is_kept_blind
 from supervisor.session import Session
-from supervisor.work import races, witness
+from supervisor.work import races
 from supervisor.work.transitions import find
 
 
@@ -15,7 +16,10 @@ def changeable_row(session: Session, number: int) -> Row:
     """Return the row, if the caller may edit it."""
     row = find(session.store, number)
     seat = session.caller
-    witness.refuse_other_work(seat)
+    if seat:
+        from supervisor.work import witness  # Late, as the user's commands need nothing of missions.
+
+        witness.refuse_other_work(seat)
     if seat and not _may_change(seat, races.whole(session.store, row)):
         raise RigError(
             f"Row {number} is not yours to change. If it is wrong, say what should change and why with: rig ask"
@@ -40,13 +44,6 @@ def is_hidden(session: Session, row: Row) -> bool:
     if not seat or not row.attempt_of or row.owner == seat.name or seat.name in row.routing.stage_owners.values():
         return False
     return is_kept_blind(seat, races.whole(session.store, row))
-
-
-def is_kept_blind(seat: Seat, row: Row) -> bool:
-    """Say whether a seat could build or judge the attempts of a race that is still undecided."""
-    if not row.race.is_on or row.finished:
-        return False
-    return seat.name == row.owner or seat.name in row.race.seats or any(stage.role == seat.role for stage in row.stages)
 
 
 def visible_row(session: Session, number: int) -> Row:

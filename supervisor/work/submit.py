@@ -29,7 +29,6 @@ from supervisor.work import (
     conflicts,
     locked_files,
     mission_rows,
-    plan_ticks,
     proofs,
     races,
     remarks,
@@ -72,8 +71,11 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
         raise RigError(
             f"These files are not committed: {listed(dirty, 30)}. Commit or delete them, then run rig done again."
         )
-    if row:
-        plan_ticks.take_out_of_branch(tree, races.whole(context.store, row), tree.tip(rig.rules.tip_of(base)))
+    whole_row = races.whole(context.store, row) if row else None
+    if whole_row and whole_row.plan_entry.is_in_repository:
+        from supervisor.work import plan_ticks  # Late, as it loads a Markdown parser.
+
+        plan_ticks.take_out_of_branch(tree, whole_row, tree.tip(rig.rules.tip_of(base)))
     head, screened = _screened(context, rig, seat, row)
     if ".gitmodules" in screened.touched:
         _unregister_new_submodules(tree, tree.tip(rig.rules.tip_of(base)), head.commit)

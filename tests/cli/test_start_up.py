@@ -15,3 +15,9 @@ def test_an_everyday_command_loads_no_heavy_library(command):
     code = f"import sys, supervisor.cli.root, supervisor.cli.{MODULES[command]}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], env={}, capture_output=True, text=True, check=True).stdout
     assert HEAVY & set(loaded.split()) == set()
+
+
+def test_submitting_loads_git_and_nothing_else_that_is_heavy():
+    code = "import sys, supervisor.cli.stages, supervisor.work.submit; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], env={}, capture_output=True, text=True, check=True).stdout
+    assert (HEAVY | {"markdown_it"}) & set(loaded.split()) <= {"git"}
