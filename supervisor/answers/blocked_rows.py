@@ -10,7 +10,7 @@ from supervisor.model.rows import Fault, Hold, MissionPart, Row
 from supervisor.rules.transitions import Move
 from supervisor.session import Session
 from supervisor.store.store import Store
-from supervisor.work import holding, remarks, wakeups
+from supervisor.work import holding, races, remarks, wakeups
 from supervisor.work.transitions import move, restarted
 
 
@@ -43,11 +43,14 @@ def continue_or_hold(session: Session, ask: Ask) -> None:
 
 
 def retry_or_reset_model(session: Session, ask: Ask) -> None:
-    """Let a row try its model again, or start again on its seat's first."""
-    for row in session.store.rows.blocked_on(ask):
+    """Let a row try its model again, or start again on its seat's first. That holds for all of a race."""
+    store = session.store
+    for row in store.rows.blocked_on(ask):
         if ask.chosen == Option.RESET:
-            row = session.store.rows.update(row, model=None, model_family="", effort=None, setbacks={})
-        move(session.store, row, Move.UNBLOCK, session.actor)
+            whole = races.whole(store, row)
+            for one in (whole, *races.open_attempts(store, whole)):
+                store.rows.update(one, model=None, model_family="", effort=None, setbacks={})
+        move(store, row, Move.UNBLOCK, session.actor)
 
 
 def retry_or_restart(session: Session, rig: Rig, ask: Ask) -> None:

@@ -9,7 +9,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.rules import races
-from supervisor.rules.races import Standing, Step
+from supervisor.rules.races import RaceStep, Standing
 from supervisor.seats.failures import Task
 from supervisor.store.store import Store
 from supervisor.work import attempts, race_results
@@ -28,12 +28,12 @@ def sweep(workers: Workers, this_pass: Pass, rig: Rig, rows: list[Row], seats: S
     for row in racing.values():
         own = [attempt for attempt in rows if attempt.attempt_of == row.id and not attempt.finished]
         standing = races.judge(row, own, seats, rig.rules, time.time())
-        is_waiting = standing.step in (Step.REST, Step.WAIT, Step.STALL)
+        is_waiting = standing.step in (RaceStep.REST, RaceStep.WAIT, RaceStep.STALL)
         # While the team may not work, no attempt is to blame for standing still.
         is_paused = bool(standing.unfinished) and not this_pass.snapshot.is_working(rig)
-        if is_waiting or (is_paused and standing.step not in (Step.REOPEN, Step.ABANDON)):
-            _note_wait(store, row, standing, is_stalled=standing.step == Step.STALL and not is_paused)
-        elif standing.step != Step.ADOPT:
+        if is_waiting or (is_paused and standing.step not in (RaceStep.REOPEN, RaceStep.ABANDON)):
+            _note_wait(store, row, standing, is_stalled=standing.step == RaceStep.STALL and not is_paused)
+        elif standing.step != RaceStep.ADOPT:
             race_results.take_step(store, rig, row.id, standing.step)
             has_moved = True
         elif row_key(row) not in this_pass.busy:

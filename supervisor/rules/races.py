@@ -121,7 +121,7 @@ def finalists(ready: Sequence[Row]) -> tuple[Finalist, ...]:
     )
 
 
-class Step(Enum):
+class RaceStep(Enum):
     """What a race does next."""
 
     REST = "nothing: the row is held, paused or with its reviewer"
@@ -135,7 +135,7 @@ class Step(Enum):
 
 
 class Standing(NamedTuple):
-    step: Step
+    step: RaceStep
     ready: tuple[Row, ...] = ()
     unfinished: tuple[Row, ...] = ()
 
@@ -146,19 +146,21 @@ def judge(row: Row, attempts: Sequence[Row], seats: Sequence[Seat], rules: RigSe
     unfinished = tuple(attempt for attempt in attempts if attempt not in ready)
     if is_picking(row):
         is_current = finalists(ready) == row.race.finalists
-        return Standing(Step.REST if is_current or row.state == RowState.BLOCKED else Step.REOPEN, ready, unfinished)
+        return Standing(
+            RaceStep.REST if is_current or row.state == RowState.BLOCKED else RaceStep.REOPEN, ready, unfinished
+        )
     if not row.lands or row.current_stage != raced_stage(row):
-        return Standing(Step.ABANDON, ready, unfinished)
+        return Standing(RaceStep.ABANDON, ready, unfinished)
     if row.state != RowState.ACTIVE or row.hold:
-        return Standing(Step.REST, ready, unfinished)
+        return Standing(RaceStep.REST, ready, unfinished)
     if unfinished:
         if not _is_stalled(row, ready, unfinished, seats, rules):
-            return Standing(Step.WAIT, ready, unfinished)
+            return Standing(RaceStep.WAIT, ready, unfinished)
         if row.race.stalled_at is None or now - row.race.stalled_at < rules.stuck_after:
-            return Standing(Step.STALL, ready, unfinished)
+            return Standing(RaceStep.STALL, ready, unfinished)
     if len(ready) > 1:
-        return Standing(Step.PICK, ready, unfinished)
-    return Standing(Step.ADOPT if ready else Step.GIVE_UP, ready, unfinished)
+        return Standing(RaceStep.PICK, ready, unfinished)
+    return Standing(RaceStep.ADOPT if ready else RaceStep.GIVE_UP, ready, unfinished)
 
 
 def _is_stalled(

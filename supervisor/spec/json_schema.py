@@ -46,7 +46,7 @@ DESCRIPTIONS = {
     "Land.required_bots": "Review bots whose verdict a pull request needs",
     "Member.count": "That many alike, numbered from 1",
     "Member.role": "A shipped role, or one in .rig/roles/",
-    "Member.command": "What a terminal seat runs",
+    "Defaults.command": "What starts an ACP agent, or what a terminal seat runs",
     "Member.after": "Seats that must be ready first",
     "Defaults.runtime": "The agent CLI, or terminal, scripted or auto. Or a list, which a row moves up when it fails",
     "Defaults.model": "The model. Or a list, cheapest first, which a row moves up when it fails",

@@ -1,6 +1,7 @@
 """The keys of a team file and of a flow."""
 
 import re
+from itertools import groupby
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -139,6 +140,7 @@ class Step(Section):
 # An error's place leaves out a name in brackets.
 ONE = Tag("[one]")
 ONE_OR_LIST = Discriminator(lambda value: "[list]" if isinstance(value, list) else "[one]")
+Listed = BeforeValidator(values.one_or_steps)
 StepList = Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)]
 Runtimes = Annotated[StepList, BeforeValidator(values.runtime_steps), Tag("[list]")]
 Models = Annotated[StepList, BeforeValidator(values.model_steps), Tag("[list]")]
@@ -146,9 +148,9 @@ Efforts = Annotated[StepList, BeforeValidator(values.effort_steps), Tag("[list]"
 
 
 class Defaults(Section):
-    runtime: Annotated[Annotated[Keyword, ONE] | Runtimes, ONE_OR_LIST] = "auto"
-    model: Annotated[Annotated[Text, ONE] | Models, ONE_OR_LIST] | None = None
-    effort: Annotated[Annotated[Text, Folded, ONE] | Efforts, ONE_OR_LIST] | None = None
+    runtime: Annotated[Annotated[Keyword, ONE] | Runtimes, ONE_OR_LIST, Listed] = "auto"
+    model: Annotated[Annotated[Text, ONE] | Models, ONE_OR_LIST, Listed] | None = None
+    effort: Annotated[Annotated[Text, Folded, ONE] | Efforts, ONE_OR_LIST, Listed] | None = None
     family: Annotated[Text, Folded] | None = None
     permissions: Permissions | None = None
     mode: Annotated[Literal["interactive", "headless"], Folded] = "interactive"
@@ -355,7 +357,8 @@ def validate(schema: type[Schema], document: Document) -> Schema:
     place = [key for key in error["loc"] if key not in ("[one]", "[list]")]
     if error["type"] == "unknown_key":
         place.append(error["ctx"]["key"])
-    path = ".".join(key for key in error["loc"] if isinstance(key, str) and "[" not in key)
+    keys = (key for key in error["loc"] if isinstance(key, str) and "[" not in key)
+    path = ".".join(key for key, _ in groupby(keys))  # A step that is one word repeats the key of its list.
     problem = PLAIN_WORDS.get(
         error["type"], error["msg"].removeprefix("Value error, ").replace("Input should", "should")
     )

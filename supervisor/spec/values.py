@@ -109,6 +109,12 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def one_or_steps(value: Any) -> Any:
+    """Read `haiku, opus` or `haiku -> opus` as the list that it is. A gateway's `provider,model` is one name."""
+    names = re.split(r",\s+|\s*(?:->|→)\s*", value.strip()) if isinstance(value, str) else []
+    return names if len(names) > 1 else value
+
+
 def _steps(key: str, items: list[Any]) -> list[Any]:
     """Expand the steps that are given as one word."""
     return [{key: item} if isinstance(item, str) else item for item in items]

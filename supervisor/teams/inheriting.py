@@ -35,7 +35,9 @@ def _last_to_set(key: str, layers: Sequence[Defaults]) -> int | None:
 
 def _is_for_another_cli(member: Member, written_for: object) -> bool:
     """Say whether the member's CLI cannot be meant to run a model that was written beside another runtime."""
-    if not isinstance(member.runtime, str) or not isinstance(written_for, str):
+    if isinstance(member.runtime, list):
+        return isinstance(member.model, list)  # A member has one list.
+    if not isinstance(written_for, str):
         return False
     runtime = _full_name(member.runtime)
     if runtime in (_full_name(written_for), "auto"):

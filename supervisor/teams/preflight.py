@@ -15,7 +15,7 @@ from supervisor.host.sandbox import walls
 from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.seats import Seat
-from supervisor.model.settings import Amount, StageKind
+from supervisor.model.settings import EVERY_WINDOW, Amount, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import forge_tokens, steps
 from supervisor.rules.notifications import DESKTOP, NTFY, SHORTEST_TOPIC, public_topic
@@ -26,6 +26,8 @@ from supervisor.spec import shipped
 from supervisor.spec.document import Document
 from supervisor.spec.openrig import conversion
 from supervisor.work import notifications
+
+USUAL_WINDOWS = (EVERY_WINDOW, "5h", "7d")
 
 
 class CliChecker:
@@ -200,6 +202,9 @@ def _about_budgets(rig: Rig, seats: Sequence[Seat]) -> Iterator[str]:
     unwatched = {_with_mode(seat) for seat in seats if seat.is_agent and not runtimes.of(seat).reports_quota()}
     if unwatched and any(rig.rules.reserve.values()):
         yield f"`budget.reserve` cannot hold back {listed(sorted(unwatched))}, which reports no quota."
+    unusual = [window for window, share in rig.rules.reserve.items() if share and window not in USUAL_WINDOWS]
+    if unusual:
+        yield f"`budget.reserve` keeps nothing of {listed(unusual)} unless a CLI reports it. Most report 5h and 7d."
 
 
 def _with_mode(seat: Seat) -> str:

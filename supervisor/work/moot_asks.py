@@ -11,7 +11,7 @@ from supervisor.model.asks import Ask, AskState
 from supervisor.store.store import Store
 
 # All that the answer does is to let the rows go on that are blocked on the ask.
-FOR_BLOCKED_ROWS = (AskKind.PAUSE, AskKind.RED, AskKind.UNTESTED, AskKind.ROUNDS, AskKind.PARKED)
+FOR_BLOCKED_ROWS = (AskKind.PAUSE, AskKind.RED, AskKind.UNTESTED, AskKind.ROUNDS, AskKind.PARKED, AskKind.MODEL)
 # All that the answer does is done for the seat, unless the ask is about a row too.
 FOR_A_SEAT = (AskKind.QUESTION, AskKind.FOLDER, AskKind.DENIED, AskKind.ROW_BUDGET)
 

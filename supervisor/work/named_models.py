@@ -32,26 +32,34 @@ def accept_effort(text: str) -> str | None:
 
 def with_named(session: Session, row: Row, given: RowFields) -> Row:
     """Return the row with the caller's model and effort on it, if the rig's builders can run that."""
-    if "effort" in given:
-        row = row._replace(effort=accept_effort(given["effort"]))
     model = accept_model(given["model"]) if "model" in given else row.model
-    if model == row.model:
+    effort = accept_effort(given["effort"]) if "effort" in given else row.effort
+    if (model, effort) == (row.model, row.effort):
         return row
-    row = row.with_changes(model=model, model_family=runtimes.family_of_model(model))
-    if model:
-        seats = [seat for seat in session.store.seats.all(row.rig) if seat.is_agent]
-        if not session.has_users_word:
-            _require_listed(model, seats)
-        _require_builder(row, seats)
-    return row
+    seats = [seat for seat in session.store.seats.all(row.rig) if seat.is_agent]
+    named = row.with_changes(model=model, model_family=runtimes.family_of_model(model), effort=effort)
+    if not session.has_users_word:
+        _require_paid_for(row, named, seats, session.actor)
+    if model and model != row.model:
+        _require_builder(named, seats)
+    return named
 
 
-def _require_listed(model: str, seats: list[Seat]) -> None:
-    """Refuse an agent a model that the user has not chosen to pay for."""
-    models = sorted({step.spec.model for seat in seats for step in steps.of(seat) if step.spec.model})
-    if model not in models:
-        advice = f"Name one of {listed(models)}, or none" if models else "Leave it out"
-        raise RigError(f"Only the user may name a model that the team does not have. {advice}.")
+def _require_paid_for(old: Row, new: Row, seats: list[Seat], actor: str) -> None:
+    """Refuse an agent a model or an effort that the user has not chosen to have rows built with."""
+    if old.created_by != actor and (old.model or old.effort):
+        raise RigError(f"Only the user may change the model or effort of row {old.id}. Say why with: rig ask")
+    roles = {stage.role for stage in new.stages if stage.kind in steps.NAMED_FOR}
+    specs = [step.spec for seat in seats if seat.role in roles for step in steps.of(seat)]
+    _require_listed("a model", new.model, [spec.model for spec in specs])
+    _require_listed("an effort", new.effort, [spec.effort for spec in specs])
+
+
+def _require_listed(what: str, named: str | None, in_team_file: list[str | None]) -> None:
+    allowed = sorted({name for name in in_team_file if name})
+    if named and named not in allowed:
+        advice = f"Name one of {listed(allowed)}, or none" if allowed else "Leave it out"
+        raise RigError(f"Only the user may name {what} that the row's builders do not have. {advice}.")
 
 
 def _require_builder(row: Row, seats: list[Seat]) -> None:

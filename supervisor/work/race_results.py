@@ -11,7 +11,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Checkpoint, Row, RowState
 from supervisor.model.text import tail
 from supervisor.rules import races
-from supervisor.rules.races import Standing, Step
+from supervisor.rules.races import RaceStep, Standing
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import attempts, wakeups
@@ -27,23 +27,23 @@ def standing_of(store: Store, rig: Rig, row: Row) -> Standing:
     return races.judge(row, open_attempts(store, row), store.seats.all(rig.name), rig.rules, time.time())
 
 
-def take_step(store: Store, rig: Rig, number: int, step: Step) -> None:
+def take_step(store: Store, rig: Rig, number: int, step: RaceStep) -> None:
     """Take a step that needs no git, if it is still the race's next."""
     with store.transaction():
         row = find(store, number)
         standing = standing_of(store, rig, row)
         if not row.race.is_on or standing.step != step:
             return
-        if step == Step.PICK:
+        if step == RaceStep.PICK:
             _drop_stragglers(store, rig, standing)
             race = row.race._replace(finalists=races.finalists(standing.ready), stalled_at=None)
             move(store, row, Move.ADVANCE, SUPERVISOR, to=races.pick_stage(row).name, race=race)
-        elif step == Step.GIVE_UP:
+        elif step == RaceStep.GIVE_UP:
             _drop_stragglers(store, rig, standing)
             _give_up(store, rig, row)
-        elif step == Step.REOPEN:
+        elif step == RaceStep.REOPEN:
             _reopen(store, rig, row)
-        elif step == Step.ABANDON:
+        elif step == RaceStep.ABANDON:
             row = attempts.end_without_winner(store, rig, row, f"row {row.id} was sent to {row.stage}")
             if row.lands and row.stages.index(row.current_stage) < row.stages.index(races.raced_stage(row)):
                 store.rows.update(row, race=row.race._replace(asked=len(row.race.rows)))  # It has not had its race.
@@ -100,7 +100,7 @@ def adopt_survivor(context: Context, name: str, number: int) -> None:
     with store.transaction():
         row = find(store, number)
         standing = standing_of(store, rig, row)
-        if not row.race.is_on or standing.step != Step.ADOPT:
+        if not row.race.is_on or standing.step != RaceStep.ADOPT:
             return
         _drop_stragglers(store, rig, standing)
         (winner,) = standing.ready

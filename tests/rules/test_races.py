@@ -6,7 +6,7 @@ from supervisor.model.races import Entrant, Race
 from supervisor.model.rows import Blocked, Hold, RowState
 from supervisor.model.seats import SeatState
 from supervisor.rules import dispatch, races, staffing, submitted
-from supervisor.rules.races import Step
+from supervisor.rules.races import RaceStep
 from supervisor.rules.waits import Waits
 from tests.support.records import RULES, row, seat
 
@@ -81,18 +81,18 @@ def test_attempts_share_a_scope_and_lend_it_only_when_all_wait():
 @pytest.mark.parametrize(
     ("attempts", "state", "stalled_at", "step"),
     [
-        ([ready(11), ready(12, "b")], SeatState.IDLE, None, Step.PICK),
-        ([ready(11)], SeatState.IDLE, None, Step.ADOPT),
-        ([], SeatState.IDLE, None, Step.GIVE_UP),
-        ([ready(11), building(12, "n1")], SeatState.WORKING, 0, Step.WAIT),
-        ([ready(11), attempt(12, stage="review", head="b")], SeatState.IDLE, 0, Step.WAIT),
-        ([ready(11), building(12, "n1")], SeatState.LIMITED, None, Step.STALL),
-        ([ready(11), building(12, "n1")], SeatState.LIMITED, 5, Step.STALL),
-        ([ready(11), building(12, "n1")], SeatState.LIMITED, 0, Step.ADOPT),
-        ([ready(11), attempt(12, state=RowState.BLOCKED)], SeatState.IDLE, 0, Step.ADOPT),
-        ([building(12, "n1")], SeatState.STUCK, 0, Step.GIVE_UP),
-        ([attempt(12)], SeatState.IDLE, 0, Step.WAIT),
-        ([attempt(11), building(12, "n1")], SeatState.LIMITED, 0, Step.WAIT),
+        ([ready(11), ready(12, "b")], SeatState.IDLE, None, RaceStep.PICK),
+        ([ready(11)], SeatState.IDLE, None, RaceStep.ADOPT),
+        ([], SeatState.IDLE, None, RaceStep.GIVE_UP),
+        ([ready(11), building(12, "n1")], SeatState.WORKING, 0, RaceStep.WAIT),
+        ([ready(11), attempt(12, stage="review", head="b")], SeatState.IDLE, 0, RaceStep.WAIT),
+        ([ready(11), building(12, "n1")], SeatState.LIMITED, None, RaceStep.STALL),
+        ([ready(11), building(12, "n1")], SeatState.LIMITED, 5, RaceStep.STALL),
+        ([ready(11), building(12, "n1")], SeatState.LIMITED, 0, RaceStep.ADOPT),
+        ([ready(11), attempt(12, state=RowState.BLOCKED)], SeatState.IDLE, 0, RaceStep.ADOPT),
+        ([building(12, "n1")], SeatState.STUCK, 0, RaceStep.GIVE_UP),
+        ([attempt(12)], SeatState.IDLE, 0, RaceStep.WAIT),
+        ([attempt(11), building(12, "n1")], SeatState.LIMITED, 0, RaceStep.WAIT),
     ],
 )
 def test_a_race_waits_for_what_moves_and_only_so_long_for_the_rest(attempts, state, stalled_at, step):
@@ -102,7 +102,7 @@ def test_a_race_waits_for_what_moves_and_only_so_long_for_the_rest(attempts, sta
 
 def test_a_held_race_is_not_decided():
     held = racing(2, holds=(Hold("human", "wait"),))
-    assert races.judge(held, [ready(11), ready(12, "b")], [], RULES, 0).step == Step.REST
+    assert races.judge(held, [ready(11), ready(12, "b")], [], RULES, 0).step == RaceStep.REST
 
 
 def test_labels_follow_the_commits_and_not_the_order_of_the_attempts():

@@ -156,6 +156,16 @@ def test_it_builds_and_reviews_by_a_rows_scripts_and_can_be_spawned(world):
 
 
 @pytest.mark.slow
+def test_a_command_may_name_files_in_the_users_home(world, start):
+    member = {"command": "~/agent ~/agent.py"}
+    assert "agent is not on the PATH" in world.refusal("up", world.team_file(BUILDER | member))
+    (world.home / "agent").write_text(f'#!/bin/sh\nexec {COMMAND[0]} "$@"\n')
+    (world.home / "agent").chmod(0o755)
+    (world.home / "agent.py").symlink_to(COMMAND[1])
+    assert answer(start(member=member), 'do say "Hi"') == "Hi"
+
+
+@pytest.mark.slow
 def test_garbage_huge_lines_and_escapes_stay_text(world, start):
     seat = start()
     assert answer(seat, "do garbage") == "Still here."

@@ -45,6 +45,7 @@ class Tour:
             self.staff,
             self.serve,
             self.follow_a_pull,
+            self.race,
         ):
             step()
 
@@ -210,6 +211,19 @@ class Tour:
             shell = {"id": "shell", "runtime": "terminal", "command": "exec cat"}
             self.user.run(f"up {self.world.team_file(shell, name='hub', land={'via': 'github'})}")
             self.each(*(f"pr {verb} --rig hub" for verb in ("watch 1", "list", "status 1", "stop 1")), "down hub")
+
+    def race(self):
+        """In a team of its own, since the first is paused by now."""
+        team = self.world.team_file(BUILDER | {"id": "racer"}, REVIEWER | {"id": "judge"}, name="track")
+        racer, judge = (Puppet(self.world, seat["name"]) for seat in self.rig(f"up {team}")["seats"])
+        row = self.rig("queue create --summary 'Speed it up' --attempts 2 --model quick --effort low --rig track")["id"]
+        for attempt in until(lambda: self.world.row(row)["race"]):
+            racer.build(attempt["row"], "speed.py", f"speed = {attempt['row']}")
+        judge.holds(row, "review")
+        self.each(f"queue show {row}", f"diff {row}")
+        self.rig("approve --pick A --summary 'Tried both'", seat=judge)
+        self.rig(f"wait {row} --timeout 3m", "ROW")
+        self.each(f"queue show {row}", "salvage list --rig track", "down track")
 
     def look(self):
         self.each("seat status builder", "usage --rig shop", "summary --rig shop")

@@ -288,6 +288,21 @@ def test_a_winner_of_the_pickers_own_family_is_reviewed_by_another(race):
     assert desk.row(number).ending == "landed"
 
 
+@pytest.mark.parametrize(("path", "stage"), [("index.html", "review"), ("price.txt", "land")])
+@pytest.mark.slow
+def test_a_winner_with_pages_is_reviewed_again_by_a_seat_that_must_look_at_them(race, path, stage):
+    desk, number, (winner, loser) = race(land={"visual": ["*.html"]})
+    desk.build(winner, {path: "<p>Ten</p>"})
+    desk.build(loser, {"other.html": "<p>Nine</p>"})
+    pick(desk, number, winner)
+    assert (desk.row(number).stage, desk.row(number).rounds) == (stage, 0)
+    if stage == "review":
+        assert all(words in desk.brief(number) for words in ("nobody has looked at its pages", "rig proof visual"))
+        with pytest.raises(RigError, match="rig proof visual"):
+            desk.approve(number)
+        assert desk.world.on_trunk(path) is None
+
+
 @pytest.mark.slow
 def test_a_reviewers_own_edit_stops_its_pick(race):
     desk, number, attempts = race()

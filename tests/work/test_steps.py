@@ -11,7 +11,7 @@ from supervisor.ops import asks, rows, stages, up
 from supervisor.rules import steps
 from supervisor.seats import conversations
 from supervisor.spec import team as team_files
-from supervisor.teams import extra_seats, member_seats, resolve
+from supervisor.teams import extra_seats, member_seats, preflight, resolve
 from tests.support.records import RULES
 from tests.support.world import BUILDER, REVIEWER
 
@@ -136,6 +136,40 @@ def test_an_agent_can_name_only_a_model_that_the_team_has(desk):
     assert rows.create(team.acting(AUTHOR), {"summary": "Hard", "model": "large"})["model"] == "large"
 
 
+def test_an_agent_cannot_spend_more_than_the_user_chose(desk):
+    team = desk(LISTED | {"effort": "low"}, REVIEWER | {"model": "dearest"}, {"id": "lead"})
+    lead = team.acting("dev-lead@shop")
+    for fields in ({"model": "dearest"}, {"effort": "max"}):
+        with pytest.raises(RigError, match="builders do not have"):
+            rows.create(lead, {"summary": "Dear", **fields})
+    for model in ("large", ""):
+        with pytest.raises(RigError, match="Only the user may change"):
+            rows.edit(lead, team.create(model="small"), {"model": model})
+    assert rows.edit(lead, team.create(), {"model": "large", "effort": "low"})["model"] == "large"
+
+
+@pytest.mark.parametrize(("answer", "model"), [("reset", None), ("retry", "opus")])
+def test_a_race_whose_model_cannot_be_run_asks_once_about_the_row_that_can_be_edited(desk, answer, model):
+    team = desk(BUILDER | {"count": 2}, REVIEWER)
+    number = team.create(model="opsu", attempts=2)
+    team.sweep_until(lambda: team.row(number).race.rows)
+    attempts = team.row(number).race.rows
+    for name in [taken_on(team, attempt).seat for attempt in attempts]:
+        team.store.seats.update(team.context.seat(name), state=SeatState.FAILED, reason="no such model")
+    team.sweep(2)
+    (ask,) = team.asks()
+    assert (ask.row_id, f"rig queue edit {number} --model" in ask.text) == (number, True)
+    rows.edit(team.human, number, {"model": "opus"})
+    asks.answer(team.human, ask.id, answer)
+    assert [team.row(attempt).state for attempt in attempts] == ["queued", "queued"]
+    assert {team.row(one).model for one in (number, *attempts)} == {model}
+
+
+def test_a_reserve_of_a_window_that_is_not_usually_reported_is_warned_of(desk):
+    team = desk(budget={"reserve": {"6h": "20%", "7d": "30%"}})
+    assert any("keeps nothing of 6h unless" in warning for warning in preflight.warnings(team.rig, []))
+
+
 @pytest.mark.parametrize(
     "trouble",
     [
@@ -171,6 +205,7 @@ def test_a_model_that_cannot_be_run_costs_its_row_and_no_seat(desk, trouble):
         ({"runtime": ["puppet", "cluade"]}, "no runtime cluade.*claude"),
         ({"runtime": ["puppet", "terminal"]}, "cannot be a step"),
         ({"runtime": [{"runtime": "puppet", "command": "cat"}]}, "command is for `runtime: acp`"),
+        ({"runtime": ["puppet", "my cli"]}, r"members\.runtime: 'my cli' is not a name"),
         ({"model": [{"attempts": 2}]}, "only the last step"),
         ({"model": ["a", {"attempts": 2}, "b"]}, "only the last step"),
     ],
@@ -235,6 +270,9 @@ def test_the_last_step_of_a_list_races_the_row_once(desk):
         ({"runtime": "claude", "model": "opus", "family": "north"}, {"runtime": "codex"}, ["codex"]),
         ({"model": ["haiku", "opus"]}, {"runtime": "codex"}, ["codex"]),
         ({"runtime": "claude", "model": ["a", "b"]}, {"runtime": "claude-code"}, ["claude a", "claude b"]),
+        ({"model": ["haiku", "opus"]}, {"runtime": ["claude", "codex"]}, ["claude", "codex"]),
+        ({"runtime": "claude"}, {"model": "a, b -> c"}, ["claude a", "claude b", "claude c"]),
+        ({"runtime": "claude"}, {"model": "gateway,a"}, ["claude gateway,a"]),
         ({"model": "deepseek-chat"}, {"runtime": "claude"}, ["claude deepseek-chat"]),
         ({"runtime": "pi", "model": "openai/gpt-6"}, {"runtime": "opencode"}, ["opencode openai/gpt-6"]),
         ({"runtime": ["claude", "codex"]}, {"model": "gpt-6"}, ["codex gpt-6"]),

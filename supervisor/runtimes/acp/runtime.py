@@ -73,6 +73,10 @@ class Acp(Runtime):
         self.tools = {**REQUESTS, **self.own_tools}
         self.has_guard_hook = bool(self.own_tools)
 
+    def words_at_home(self, env: Mapping[str, str]) -> list[str]:
+        """Return the command with each leading `~` read as a shell would, on the host that runs it."""
+        return [str(home_of(env) / word[2:]) if word.startswith("~/") else word for word in self.words]
+
     def setup(self, plan: LaunchContext, pre_tool: str | None) -> Setup:
         """Return what gives this agent its role and its hooks. `pre_tool` is to be run before each tool call."""
         return Setup()
@@ -133,7 +137,7 @@ class Acp(Runtime):
             files[script] = mark + self.guard_script(plan.guard)
             pre_tool = shlex.join(["/bin/sh", str(script)])
         setup = self.setup(plan, pre_tool)
-        program, *arguments = (plan.render(word, plan.conversation or "") for word in self.words)
+        program, *arguments = (plan.render(word, plan.conversation or "") for word in self.words_at_home(plan.env))
         for_pane = Plan(
             runtime=self.seat.runtime,
             named=self.spec.command,
@@ -165,14 +169,15 @@ class Acp(Runtime):
 
     def sandbox_needs(self, env: Mapping[str, str]) -> SandboxNeeds:
         """Return the files that the command names, such as a script. A link in the worktree could lead anywhere."""
-        named = [Path(word) for word in self.words[1:] if word.startswith("/")]
+        named = [Path(word) for word in self.words_at_home(env)[1:] if word.startswith("/")]
         return SandboxNeeds(fixed=[path for path in named if path.is_file() and not path.is_symlink()])
 
     def check_health(self, env: Mapping[str, str], repo: Path | None) -> Health:
         # A templated or relative program can only be found once the worktree exists.
-        if "{" in self.program or ("/" in self.program and not self.program.startswith("/")):
+        program = next(iter(self.words_at_home(env)), "")
+        if "{" in program or ("/" in program and not program.startswith("/")):
             return Health()
-        missing = self.check_installed(self.program, env)
+        missing = self.check_installed(program, env)
         if missing:
             return missing
         # A command of the team file's may take `--version` for anything.
