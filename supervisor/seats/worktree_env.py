@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -50,11 +51,25 @@ class WorktreeEnv:
         # Poetry and Pipenv name an environment for the project's path, which is the same for every check.
         env["POETRY_VIRTUALENVS_PATH"] = str(self.environments)
         env["WORKON_HOME"] = str(self.environments)
+        env |= self._own_packages()
         env |= {"PORT": str(self.port), "COMPOSE_PROJECT_NAME": self.name}
         env |= given or {}
         env |= {"RIG_PORT": str(self.port), "RIG_WORKTREE_NAME": self.name}
         own = (self.folder / ".venv/bin", self.python / "bin", self.shadows)
         env["PATH"] = os.pathsep.join([*map(str, own), env["PATH"]])
+        return env
+
+    def _own_packages(self) -> dict[str, str]:
+        """Have installers copy from their caches.
+
+        On Linux they would make hard links. An edit to one package would then reach the check, and the user's own projects.
+        """
+        if sys.platform == "darwin":
+            return {}  # There they clone each file, which is safe.
+        env = {"UV_LINK_MODE": "copy"}
+        # npm warns of a setting that it does not know, so only a project that uses pnpm has this one.
+        if (self.folder / "pnpm-lock.yaml").exists() or any(self.folder.glob("*/pnpm-lock.yaml")):
+            env |= {f"{tool}_config_package_import_method": "copy" for tool in ("npm", "pnpm")}
         return env
 
     def _isolated(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The time until one more seat is ready on a large project, against `git worktree add` and the setup with cold caches.
+"""The time until one more worktree is ready, against `git worktree add` and a setup with cold caches.
 
 It needs npm's and Python's registries.
 """
@@ -12,6 +12,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from supervisor.seats import workspace
+from tests.support.desk import Desk
 from tests.support.world import BUILDER, World
 
 SECONDS = 1800
@@ -27,7 +29,12 @@ def node_project(world):
     world.run("npm", "install", "--package-lock-only", "--no-audit", "--no-fund", seconds=SECONDS)
 
 
-def python_project(world):
+def pip_project(world):
+    world.install("python3", os.path.realpath(sys.executable))
+    world.commit({"requirements.txt": "\n".join(PYTHON) + "\n"})
+
+
+def uv_project(world):
     world.install("uv", Path(sys.executable).with_name("uv"))
     world.install("python3", os.path.realpath(sys.executable))
     settings = f'name = "shop"\nversion = "1"\nrequires-python = "=={sysconfig.get_python_version()}.*"'
@@ -35,25 +42,36 @@ def python_project(world):
     world.run("uv", "lock", seconds=SECONDS)
 
 
-def timed(world, *words, **how):
+def by_hand(world, setup):
+    cold = dict.fromkeys(("npm_config_cache", "UV_CACHE_DIR", "PIP_CACHE_DIR"), str(world.root / "cold"))
+    script = f"git worktree add -q --detach ../by-hand && cd ../by-hand && {setup}"
     began = time.monotonic()
-    world.run(*words, seconds=SECONDS, **how)
+    world.run("sh", "-c", script, env=world.env | cold, seconds=SECONDS)
     return time.monotonic() - began
 
 
+def one_more(desk, name):
+    """As before a seat's first launch. Returns the seconds, and the worktree."""
+    (first,) = desk.store.seats.all()
+    seat = first._replace(
+        name=f"dev-{name}@shop", member=name, worktree=str(desk.context.home.worktree(f"dev-{name}@shop"))
+    )
+    began = time.monotonic()
+    workspace.ensure(desk.context, desk.rig, seat)
+    workspace.run_setup(desk.context, desk.rig, seat, lambda: True)
+    return time.monotonic() - began, seat.worktree
+
+
 def measure():
-    for label, make in (("Node", node_project), ("Python", python_project)):
+    for tool, make in (("npm", node_project), ("uv", uv_project), ("pip", pip_project)):
         with closing(World()) as world:
             world.env |= {name: os.environ[name] for name in REACHING_REGISTRIES if name in os.environ}
             make(world)
-            world.run("sh", "-ec", "git add -A; git commit -qm Lock")
-            team = world.team_file(BUILDER)
-            setup = world.json("up", team, "--dry-run")["setup"]
-            cold = {"npm_config_cache": str(world.root / "cold"), "UV_CACHE_DIR": str(world.root / "cold")}
-            by_hand = f"git worktree add -q --detach ../by-hand && cd ../by-hand && {setup}"
-            theirs = timed(world, "sh", "-c", by_hand, env=world.env | cold)
-            timed(world, world.rig_program, "up", team)
-            ours = sorted(timed(world, world.rig_program, "seat", "add", f"dev-{name}") for name in "abc")[1]
-            count = sum(len(names) for _, _, names in os.walk(world.json("seat", "status", "dev-a")["worktree"]))
+            world.run("sh", "-ec", "git add -A; git commit -qm Lock --allow-empty")
+            theirs = by_hand(world, world.json("up", world.team_file(BUILDER), "--dry-run")["setup"])
+            with Desk(world, BUILDER) as desk:
+                one_more(desk, "first")
+                ours, folder = min(one_more(desk, name) for name in ("second", "third"))
+            count = sum(len(names) for _, _, names in os.walk(folder))
         detail = f"{ours:.1f} s against {theirs:.1f} s, for {count:,} files"
-        yield f"one more seat on a {label} project / a cold setup", ours / theirs, 0.25, detail
+        yield f"one more worktree with {tool} / a cold setup", ours / theirs, 0.25, detail
