@@ -22,6 +22,7 @@ from supervisor.work.transitions import find
 
 MAX_DATA = 64 << 10
 MAX_NESTING = 32
+TOO_DEEP = f"The event's data is nested more than {MAX_NESTING} deep. Flatten it."
 RESERVED_PREFIXES = {
     "ask",
     "decider",
@@ -148,10 +149,12 @@ def publish(session: Session, type: str, text: str | None, rig: str | None, row:
         data = json.loads(
             accept(text or "{}", "event's data", limit=MAX_DATA), parse_constant=str, parse_float=_parse_float
         )
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise BadInput(TOO_DEEP) from None
+    except ValueError as error:
         raise BadInput(f"The event's data is not JSON: {error}. Write it like '{{\"version\": 3}}'.") from None
     if _depth(data) > MAX_NESTING:
-        raise BadInput(f"The event's data is nested more than {MAX_NESTING} deep. Flatten it.")
+        raise BadInput(TOO_DEEP)
     team = session.rig(find(session.store, row).rig if row else rig)
     session.require_of(rig, f"Row {row}", team.name)
     event = session.store.publish(

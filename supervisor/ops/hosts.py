@@ -37,11 +37,11 @@ def join(
 
     Joining again changes only what is given, takes this shell's environment anew, and ends a drain.
     """
+    changes = _host_changes(session, labels, ssh)
     _require_shared(session)
     context = session.context
     store = session.store
     env = environment.inherited()
-    changes = _host_changes(session, labels, ssh)
     machine = starting.choose_machine(session, env)
     repo = session.repo()
     with store.transaction():

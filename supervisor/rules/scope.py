@@ -17,7 +17,9 @@ def accept(patterns: Iterable[str]) -> tuple[str, ...]:
     if len(scope) > MAX_PATTERNS:
         raise BadInput(f"A scope holds at most {MAX_PATTERNS} patterns. Name folders instead of files.")
     for pattern in scope:
-        if not pattern.isprintable() or len(pattern) > MAX_LENGTH or {"..", "!"} & set(pattern.split("/")):
+        if len(pattern) > MAX_LENGTH:
+            raise BadInput(f"A scope's pattern has at most {MAX_LENGTH} characters. Shorten {pattern[:80]!r}.")
+        if not pattern.isprintable() or {"..", "!"} & set(pattern.split("/")):
             raise BadInput(f"{pattern[:80]!r} is not a scope. Give a pattern from the root, like src/auth/ or *.md.")
     return tuple("**" if pattern in (".", "/") else pattern for pattern in scope)
 

@@ -54,6 +54,14 @@ def folders(home: Home, rig: Rig, seat: Seat) -> dict[str, str]:
     return by_name
 
 
+def require_small_enough(name: str, folder: str) -> None:
+    copied = (path for path in Path(folder).rglob("*") if ".git" not in path.relative_to(folder).parts)
+    if sum(path.stat().st_size for path in copied if path.is_file()) > MAX_BYTES:
+        raise RigError(
+            f"The skill in {folder} is over {MAX_BYTES >> 20} MiB. Shrink it, or run: rig skills disable {name}"
+        )
+
+
 def copy_to(wanted: Mapping[str, str], target: Path) -> dict[str, skills.Skill]:
     """Copy skills into a seat's folder, and return them.
 
@@ -64,8 +72,7 @@ def copy_to(wanted: Mapping[str, str], target: Path) -> dict[str, skills.Skill]:
     copied = {}
     for name, folder in wanted.items():
         if Path(folder, skills.FILE).is_file():
-            if sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) > MAX_BYTES:
-                raise RigError(f"The skill in {folder} is over {MAX_BYTES >> 20} MiB. Run: rig skills disable {name}")
+            require_small_enough(name, folder)
             shutil.copytree(folder, target / name, ignore=shutil.ignore_patterns(".git"), ignore_dangling_symlinks=True)
             copied[name] = skills.read(target / name, "")
     return copied

@@ -56,8 +56,8 @@ def _check_pods(team: Team, document: Document) -> None:
 
 def _parent_file(extends: str, document: Document, children: tuple[Path, ...]) -> Path:
     where = document.where(["extends"])
-    parent = shipped.teams().get(extends.strip().lower()) or (document.path.parent / extends).resolve()
-    if not parent.is_file():
+    parent = shipped.teams().get(extends.strip().lower()) or Path(os.path.realpath(document.path.parent / extends))
+    if not os.path.isfile(parent):
         raise BadInput(f"{where}: {extends} is neither a template nor a file. {suggest(extends, shipped.teams())}")
     if parent in (document.path.resolve(), *children) or len(children) >= MAX_EXTENDS:
         raise BadInput(
@@ -120,7 +120,7 @@ def _overlay(base: SectionType, top: SectionType) -> SectionType:
         new = getattr(top, key)
         if isinstance(new, Section) and old:
             changes[key] = _overlay(old, new)
-        elif isinstance(new, dict):
+        elif isinstance(new, dict) and old:
             changes[key] = old | new
         else:
             changes[key] = new

@@ -101,6 +101,8 @@ def place(session: Session, team: ResolvedTeam) -> ResolvedTeam:
             chosen = skills.for_seat(offered, choices, seat.role, seat.spec.own_skills)
             seat = seat._replace(spec=seat.spec._replace(prompt=prompts.role(rig, seat), skills=chosen))
         seats.append(seat)
+    for name, folder in sorted({skill for seat in seats for skill in seat.spec.skills.items()}):
+        seat_skills.require_small_enough(name, folder)
     return team._replace(rig=rig, seats=seats)
 
 

@@ -172,3 +172,14 @@ def test_a_reserve_is_one_share_or_one_for_each_window(load, written, read):
 def test_a_reserve_that_cannot_be_meant_is_refused(load, written, error):
     with pytest.raises(BadInput, match=error):
         load(f"{CLEAN}budget:\n  reserve: {written}\n")
+
+
+def test_a_mapping_can_be_set_where_the_extended_team_has_none(load):
+    assert load("extends: pair\nbudget: {reserve: 20%}").budget.reserve
+
+
+def test_a_file_to_extend_whose_name_is_too_long_or_a_loop_is_refused_by_line(load, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    for name in ("x" * 300, "loop"):
+        with pytest.raises(BadInput, match=r"rig\.yaml:1: .* is neither a template nor a file"):
+            load(f"extends: {name}")

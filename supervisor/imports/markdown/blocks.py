@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from textwrap import dedent
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from supervisor.imports.item import require_few_enough
 from supervisor.model.errors import BadInput
 
 MAX_CHARACTERS = 8 << 20
@@ -16,6 +18,7 @@ MAX_DEPTH = 20  # Of lists and quotations.
 DASH = r"\-‐‑‒–—―−"  # For a character class.
 # A box as people type it: after any bullet or none, and perhaps with no space before it.
 LOOSE_BOX = re.compile(rf"(\s*)(?:[*+•{DASH}]\s*)?(?=\[(?:\s*|\s*[xX✓✔]\s*)\](?![(\[:]))")
+MARK = re.compile(r">|[-*+.)][ \t]")  # Of a quotation or a list item, at the start of a line.
 GATE = r"(?i)<!--\s*gate\b.*-->"
 FRONT_MATTER = re.compile(r"(?s)---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)")
 
@@ -80,6 +83,7 @@ def parse(text: str, name: str) -> Document:
         limits = f"{MAX_CHARACTERS >> 20} MiB or {MAX_LINES:,} lines"
         raise BadInput(f"{name} is over the limit for a Markdown plan, which is {limits}. Split it.")
     lines = text.split("\n")
+    _require_few_marks(lines, name)
     root = Section("", 0, 0, 0, end=len(lines))
     document = Document(lines, root, [root], [], {}, [], [])
     front_matter = FRONT_MATTER.match(text)
@@ -95,6 +99,17 @@ def parse(text: str, name: str) -> Document:
             _take(document, token, tokens[place + 1 : place + 2], name)
     _nest(document)
     return document
+
+
+def _require_few_marks(lines: list[str], name: str) -> None:
+    """Refuse early what would take the parser minutes and gigabytes. Each mark opens a block."""
+    require_few_enough(sum(1 for line in lines if LOOSE_BOX.match(line)), name)
+    marks = 0
+    for line in lines:
+        start = line[: len(line) - len(line.lstrip("-*+>0123456789.) \t"))]
+        marks += sum(1 for _ in islice(MARK.finditer(start), MAX_LINES + 1))
+        if marks > MAX_LINES:
+            raise BadInput(f"{name} has more than {MAX_LINES:,} bullets and quotation marks. Flatten it, or split it.")
 
 
 def _tidied(line: str) -> str:
