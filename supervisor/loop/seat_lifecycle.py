@@ -47,6 +47,7 @@ class SeatLifecycle:
         self.panes = {}
         if not seats:
             return {}
+        self._hook_check.look_at_disk(context)
         launches = {live.id: live for live in context.store.launches.here()}
         try:
             all_panes = self._list_panes(context)
@@ -101,7 +102,8 @@ class SeatLifecycle:
         if seat.wanted != DesiredState.UP:
             return _stop(observed)
         if self._hook_check.has_failed(observed, snapshot.messages_for(seat)):
-            return partial(hook_check.give_up, observed=observed)
+            is_excused = self._hook_check.is_excused(observed)
+            return partial(hook_check.try_again if is_excused else hook_check.give_up, observed=observed)
         if observed.at_rest and seat.name not in snapshot.owned_rows:
             seat = conversations.leave_row(context.store, seat, snapshot.messages_for(seat), attended=observed.attended)
             if not observed.pane.attached:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from supervisor.context import Context
+from supervisor.host import files
 from supervisor.model.messages import Message, MessageState
 from supervisor.model.seats import ReasonCode, SeatState
 from supervisor.rules.screen import Box
@@ -17,6 +18,16 @@ PATIENCE = 20.0  # Less than the wait for a receipt, so that the message is kept
 class HookCheck:
     def __init__(self) -> None:
         self.overdue_since: dict[str, float] = {}  # By launch.
+        self.disk_full_at = 0.0
+
+    def look_at_disk(self, context: Context) -> None:
+        if files.full(context.home.root):
+            self.disk_full_at = time.time()
+            self.overdue_since.clear()
+
+    def is_excused(self, observed: ObservedSeat) -> bool:
+        """Say whether a launch's hooks may have fired, and had no room for their reports."""
+        return self.disk_full_at >= observed.launch.started_at
 
     def has_failed(self, observed: ObservedSeat, pending: Sequence[Message]) -> bool:
         """Say whether a launch's first hook has been overdue for too long."""
@@ -34,6 +45,11 @@ def _hook_is_overdue(observed: ObservedSeat, pending: Sequence[Message]) -> bool
         return True
     is_submitted = any(message.state == MessageState.TYPED and message.enters for message in pending)
     return is_submitted and observed.screen_state.box != Box.TEXT and not observed.screen_state.dialog
+
+
+def try_again(context: Context, observed: ObservedSeat) -> None:
+    """Stop a seat whose hooks have had no fair trial. The next sweep launches it."""
+    stopping.stop(context, observed.seat.name, observed.pane, None)
 
 
 def give_up(context: Context, observed: ObservedSeat) -> None:

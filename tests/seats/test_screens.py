@@ -1,7 +1,10 @@
 """Screens that rig does not know, and words that only look like a spinner or a dialog."""
 
+import time
+
 import pytest
 
+from tests.support import disks
 from tests.support.world import BUILDER, DIALOG, until
 
 
@@ -57,3 +60,18 @@ def test_a_runtime_that_promises_hooks_and_calls_none_is_stopped_and_its_mail_ke
     assert "hooks: true" in seat.becomes("failed", "hooks do not fire")["reason"]
     world.ask("failed")
     assert world.json("inbox", sent["id"])["state"] == "queued"
+
+
+@pytest.mark.slow
+def test_a_seat_whose_first_reports_met_a_full_disk_is_launched_again_and_not_given_up(world):
+    with disks.small(world.state):
+        (seat,) = world.up(BUILDER)
+        seat.act(mute=True)  # For as long as it takes to fill the disk at the right moment.
+        sent = seat.send("hello")
+        until(lambda: seat.prompts("hello"))
+        with disks.filled(world.state):
+            time.sleep(3)  # The outage itself.
+        seat.act()
+        seat.starts(2)
+        until(lambda: world.json("inbox", sent["id"])["state"] == "delivered")
+        assert world.events("seat.failed") == []

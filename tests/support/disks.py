@@ -1,9 +1,9 @@
-"""A real disk that ignores case."""
+"""Real disks: one that ignores case, and one that can be filled."""
 
 import os
 import shutil
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
@@ -36,3 +36,26 @@ def ignoring_case(folder):
         output("mount.exfat-fuse", device, folder)
         undo.callback(output, "umount", "--lazy", folder)
         yield
+
+
+@contextmanager
+def small(folder):
+    """Mount a small disk on a new folder."""
+    folder.mkdir(parents=True)
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={SIZE}", "tmpfs", folder], capture_output=True).returncode:
+        pytest.skip("needs root, to mount a tmpfs")
+    try:
+        yield
+    finally:
+        output("umount", "--lazy", folder)
+
+
+@contextmanager
+def filled(folder):
+    filler = folder / "filler"
+    with suppress(OSError):
+        filler.write_bytes(bytes(SIZE))
+    try:
+        yield
+    finally:
+        filler.unlink()
