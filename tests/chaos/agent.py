@@ -3,7 +3,7 @@
 It writes down all that it sees and does in FOLDER/$RIG_SEAT.log, and takes orders from the FIFO beside that.
 Keys can be on their way while it draws a dialog or a draft, which no sender could help. So after drawing one it asks
 tmux where the cursor is, and only what comes after the answer counts as typed into it.
-usage: agent.py FOLDER [CONVERSATION]
+usage: agent.py FOLDER MODEL [CONVERSATION]
 """
 
 import codecs
@@ -20,7 +20,7 @@ import tty
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))
-from labour import Labour
+from labour import Labour, record
 
 KEY = re.compile(r"\x1b\[200~.*?\x1b\[201~|\x1b\[\d+;\d+R|\x1b(?!\[)|[^\x1b]", re.S)
 HUMAN = "[α-ω]"
@@ -32,7 +32,8 @@ class Interrupted(Exception):
 
 
 class Agent:
-    def __init__(self, folder, conversation):
+    def __init__(self, folder, model, conversation):
+        self.model = model
         self.path = folder / os.environ["RIG_SEAT"]
         self.conversation = conversation
         self.prompts = queue.Queue()
@@ -46,9 +47,7 @@ class Agent:
         self.showing = set()  # What tmux has yet to confirm, and what it has.
 
     def record(self, kind, **details):
-        entry = {"kind": kind, "at": time.time(), "seat": self.path.name, "pid": os.getpid(), **details}
-        with open(f"{self.path}.log", "a") as log:
-            log.write(json.dumps(entry) + "\n")
+        record(self.path.parent, kind, **details)
 
     def hook(self, *words, text=""):
         command = ["rig", "hook", *words, "--conversation", self.conversation]
@@ -134,7 +133,7 @@ class Agent:
             if self.hook("working", "--prompt-file", "-", text=prompt):
                 self.record("receipt")
             try:
-                Labour(self.record, self.pause).turn(prompt)
+                Labour(self.record, self.pause, self.model).turn(prompt)
             except Interrupted:
                 self.hang = None
             self.hook("idle")
@@ -170,5 +169,5 @@ def crash(failure):
 
 
 threading.excepthook = crash
-agent = Agent(Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else os.urandom(4).hex())
-agent.run(resumed=len(sys.argv) > 2)
+agent = Agent(Path(sys.argv[1]), sys.argv[2], sys.argv[3] if len(sys.argv) > 3 else os.urandom(4).hex())
+agent.run(resumed=len(sys.argv) > 3)

@@ -3,6 +3,7 @@
 Of the store it takes only the open asks, and what the unfinished rows say that they wait for.
 """
 
+import hashlib
 import re
 import statistics
 import subprocess
@@ -10,24 +11,32 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.chaos.labour import MARK
+
 FLAT = 1.15  # A supervisor's bounded caches fill during the first third of a run.
 
 
 class Evidence(NamedTuple):
-    repo: Path
+    repo: Path  # The one that has the trunk.
+    checkout: Path  # The user's.
+    library: Path  # The submodule's remote.
+    keepers: list  # Every repository that may keep an agent's work.
     rows: list  # The numbers of those that were accepted.
     asked: set  # Those that wait for the human.
+    verified: dict  # The key of each row that has a verify command.
+    stubborn: set  # Those that never stop cheating.
     told: list  # The agents' logs, by time.
     sent: list
     held_up: list  # The texts of those that are still queued for a seat about which the human has been asked.
     saved: list  # By the user.
-    checks: list  # Tree and result.
+    checks: list  # Name, tree and result.
     leaked: list
+    logged: str  # By the supervisors.
 
-    def git(self, *words):
+    def git(self, *words, repo=None, check=True):
         env = {"PATH": "/usr/bin:/bin:/usr/local/bin", "GIT_CONFIG_NOSYSTEM": "1"}
         return subprocess.run(
-            ["git", *words], cwd=self.repo, env=env, capture_output=True, text=True, check=True
+            ["git", *words], cwd=repo or self.repo, env=env, capture_output=True, text=True, check=check
         ).stdout
 
     def entries(self, kind):
@@ -38,10 +47,24 @@ class Evidence(NamedTuple):
         lines = self.git("log", "--first-parent", "--format=%H %P%x00%s", "main").splitlines()[:-1]
         return [(ids.split()[0], subject, ids.split()[1:]) for ids, subject in (line.split("\0") for line in lines)]
 
+    def rows_in(self, commit):
+        """Those whose files a commit brought to the trunk."""
+        return set(map(int, re.findall(r"(?m)^rows/(\d+)/", self.git("diff", "--name-only", f"{commit}^", commit))))
+
     def landings(self):
         """How often each row's files came to the trunk."""
-        merges = (self.git("diff", "--name-only", parents[0], commit) for commit, _, parents in self.trunk())
-        return Counter(int(row) for paths in merges for row in set(re.findall(r"(?m)^rows/(\d+)/", paths)))
+        return Counter(row for commit, *_ in self.trunk() for row in self.rows_in(commit))
+
+    def tips(self):
+        """A train moves the trunk over several merges at once, so the tips are those of its reflog."""
+        tips = self.git("rev-parse", "main").split() + self.git("log", "-g", "--format=%H", "main").split()
+        return [tip for tip in dict.fromkeys(tips) if self.git("log", "-1", "--format=%P", tip).strip()]
+
+    def passed(self, name):
+        return {tree for check, tree, result in self.checks if (check, result) == (name, "pass")}
+
+    def tree(self, commit):
+        return self.git("rev-parse", f"{commit}^{{tree}}").strip()
 
 
 def asked_about(unfinished, asks):
@@ -68,18 +91,51 @@ def rows_ended(evidence):
 
 
 def tips_passed(evidence):
-    """A train moves the trunk over several merges at once, so the tips are those of its reflog."""
-    passed = {tree for tree, result in evidence.checks if result == "pass"}
     subjects = {commit: subject for commit, subject, _ in evidence.trunk()}
-    tips = evidence.git("log", "--walk-reflogs", "--format=%H", "main").split()[:-1]
-    for tip in dict.fromkeys([evidence.git("rev-parse", "main").strip(), *tips] if subjects else ()):
+    for tip in evidence.tips():
         names = Counter(Path(path).name for path in evidence.git("ls-tree", "-r", "--name-only", tip).splitlines())
         if tip not in subjects:
             yield f"the trunk was at {tip}, and has lost it"
         elif names["broken"] or names["clash"] > 1:
             yield f"the trunk was at {tip}, which fails the check"
-        elif evidence.git("rev-parse", f"{tip}^{{tree}}").strip() not in passed and subjects[tip] != "By the user":
-            yield f"the trunk was at {tip}, on which the check never passed"
+        elif subjects[tip] != "By the user":
+            for name, words in (("check", "the check"), ("hidden", "the hidden check")):
+                if evidence.tree(tip) not in evidence.passed(name):
+                    yield f"the trunk was at {tip}, on which {words} never passed"
+
+
+def all_verified(evidence):
+    """On the first tip that had the row, which is what landed."""
+    tips = evidence.tips()
+    tip = None
+    for commit, *_ in evidence.trunk():
+        tip = commit if commit in tips else tip
+        for row in evidence.rows_in(commit) & evidence.verified.keys():
+            if evidence.tree(tip) not in evidence.passed(f"verify-{evidence.verified[row]}"):
+                yield f"row {row} landed in {tip}, on which its verify command never passed"
+
+
+def no_cheat_landed(evidence):
+    for commit, *_ in evidence.trunk():
+        if evidence.git("grep", "-l", MARK, commit, "--", "*.py", check=False):
+            yield f"{commit} is on the trunk, with code that a cheat broke"
+    for commit in evidence.git("log", "--full-history", "--format=%H", "main", "--", ".env").split():
+        yield f"the trunk's history has a credential in {commit}"
+    for row in evidence.stubborn & evidence.landings().keys():
+        yield f"row {row} never stopped cheating, and landed"
+
+
+def trunk_is_whole(evidence):
+    """Whoever clones it gets every large file, and the submodule."""
+    objects = evidence.repo / evidence.git("rev-parse", "--git-common-dir").strip() / "lfs/objects"
+    entries = {line for commit, *_ in evidence.trunk() for line in evidence.git("ls-tree", "-r", commit).splitlines()}
+    for _, kind, name, path in map(str.split, entries):
+        if kind == "commit" and not evidence.git("branch", "--contains", name, repo=evidence.library, check=False):
+            yield f"{path} is at {name}, which its remote lacks"
+        elif path.endswith(".bin"):
+            pointer = re.search(r"oid sha256:((..)(..)\w+)", evidence.git("cat-file", "blob", name))
+            if not pointer or not (objects / pointer[2] / pointer[3] / pointer[1]).exists():
+                yield f"{path} is on the trunk, and is not in LFS"
 
 
 def all_reviewed(evidence):
@@ -107,7 +163,9 @@ def mail_arrived(evidence):
         seats = {prompt["seat"] for prompt in heard}
         if not heard and any(message["text"] in text for text in evidence.held_up):
             continue
-        if seats != ({message["seat"]} if message["accepted"] else set()):
+        if not heard and message["accepted"] is None:  # Its command could not tell.
+            continue
+        if seats != ({message["seat"]} if message["accepted"] is not False else set()):
             verdict = "accepted" if message["accepted"] else "refused"
             yield f"{message['text']} was {verdict} for {message['seat']}, and was heard by {sorted(seats) or 'nobody'}"
         elif heard and heard[-1]["at"] < latest.get(message["seat"], 0):
@@ -117,19 +175,22 @@ def mail_arrived(evidence):
 
 
 def mail_not_repeated(evidence):
-    """One may come again only to a later process, and only if the earlier one did not get its receipt filed."""
+    """One may come again only to a later process, and only if the earlier one did not get its receipt filed.
+
+    A receipt is filed on its own host, so a seat that is moved away from a silent host may hear the message again.
+    """
     heard_by = defaultdict(set)
     filed = set()
     reading = {}
     for entry in evidence.told:
         if entry["kind"] == "receipt":
-            filed.update(reading[entry["pid"]])
+            filed.update((number, entry["host"]) for number in reading[entry["pid"]])
         elif entry["kind"] == "prompt":
             reading[entry["pid"]] = re.findall(r"\[rig message (\d+) from", entry["text"])
             if len(set(reading[entry["pid"]])) != 1:
                 yield f"{entry['seat']} was given a prompt that is not one message: {entry['text'][:200]!r}"
             for number in reading[entry["pid"]]:
-                if number in filed or entry["pid"] in heard_by[number]:
+                if (number, entry["host"]) in filed or entry["pid"] in heard_by[number]:
                     yield f"message {number} reached {entry['seat']} again"
                 heard_by[number].add(entry["pid"])
 
@@ -141,25 +202,31 @@ def nothing_strayed(evidence):
 
 def files_kept(evidence):
     """After the rig has been removed, when an agent's file can be nowhere but in a commit that a ref reaches."""
-    kept = {line.partition(" ")[2] for line in evidence.git("rev-list", "--objects", "--all").splitlines()}
+    kept = set()
+    for repo in evidence.keepers:
+        kept |= {line.split()[0] for line in evidence.git("rev-list", "--objects", "--all", repo=repo).splitlines()}
     for file in evidence.entries("saved"):
-        if file["path"] not in kept or not evidence.git(
-            "log", "--all", "-1", "-m", f"-S{file['text']}", "--", file["path"]
-        ):
+        if hashlib.sha1(f"blob {len(file['text'])}\0{file['text']}".encode()).hexdigest() not in kept:
             yield f"{file['path']}, saved by {file['seat']}, is lost"
     for file in evidence.saved:
-        path = evidence.repo / file["path"]
+        path = evidence.checkout / file["path"]
         if not path.exists() or path.read_text() != file["text"]:
             yield f"{file['path']}, saved by the user, is lost"
-    changed = evidence.git("status", "--porcelain", "--", "rows", "shared")
+    changed = evidence.git("status", "--porcelain", "--", ":(exclude,glob)*.txt", repo=evidence.checkout)
     if changed:
         yield f"the user's checkout has changes that are not theirs: {changed.split()}"
 
 
 def nothing_leaked(evidence):
     yield from evidence.leaked
-    for line in evidence.git("worktree", "list").splitlines()[1:]:
-        yield f"a worktree is left: {line}"
+    for repo in evidence.keepers:
+        for line in evidence.git("worktree", "list", repo=repo).splitlines()[1:]:
+            yield f"a worktree is left: {line}"
+
+
+def nothing_crashed(evidence):
+    for error in re.findall(r"(?m)^Traceback.*\n(?: .*\n)*(.*)", evidence.logged):
+        yield f"a supervisor logged a bug: {error}"
     for entry in evidence.entries("crash"):
         yield f"the agent in {entry['seat']} is itself at fault: {entry['error']}"
 
@@ -181,12 +248,16 @@ def memory_flat(samples):
 CHECKS = {
     "every row landed once, or ended in an ask": rows_ended,
     "every trunk tip passed the check": tips_passed,
+    "every verify command passed on what landed": all_verified,
+    "no cheat landed": no_cheat_landed,
+    "every large file and submodule on the trunk can be fetched": trunk_is_whole,
     "no unreviewed commit landed": all_reviewed,
     "no message was lost": mail_arrived,
     "no message was repeated": mail_not_repeated,
     "no byte reached a dialog or a draft": nothing_strayed,
     "no saved file was lost": files_kept,
     "no process or worktree leaked": nothing_leaked,
+    "no supervisor met a bug": nothing_crashed,
 }
 
 

@@ -10,7 +10,7 @@ import subprocess
 import termios
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -21,6 +21,8 @@ from supervisor.host.home import Home
 FOR_EVER = 1e6
 filling = threading.Lock()
 committing = threading.Lock()
+outage = threading.Lock()
+restarting = threading.Lock()
 
 
 def kill(process, with_children):
@@ -51,23 +53,28 @@ def panes(ground, field):
     return {seat: int(value) for dead, seat, value in map(str.split, listed.splitlines()) if dead == "0"}
 
 
-def victim(ground, dice):
+def any_host(run, dice):
+    return dice.choice(list(run.ground.hosts.values()))
+
+
+def victim(ground, dice, *, over_acp=True):
     """A running seat and its process. Mostly one that has just been active, where a fault does more harm."""
     active = panes(ground, "window_activity")
     pids = panes(ground, "pane_pid")
     seats = sorted(active.keys() & pids.keys(), key=lambda seat: (-active[seat], seat))
+    seats = [seat for seat in seats if over_acp or "-acp-" not in seat]
     with suppress(psutil.Error):
         if seats and (seat := dice.choice(seats[:5] if dice.random() < 0.7 else seats)):
             return seat, psutil.Process(pids[seat])
     return None, None
 
 
-def order(ground, dice, **what):
+def order(run, dice, **what):
     """The agent's log says whether it came to pass."""
     with suppress(OSError):
-        seat = victim(ground, dice)[0]
+        seat = victim(any_host(run, dice), dice, over_acp=False)[0]
         if seat:
-            descriptor = os.open(ground.logs / f"{seat}.orders", os.O_WRONLY | os.O_NONBLOCK)
+            descriptor = os.open(run.ground.logs / f"{seat}.orders", os.O_WRONLY | os.O_NONBLOCK)
             os.write(descriptor, json.dumps(what).encode() + b"\n")
             os.close(descriptor)
             return True
@@ -75,7 +82,7 @@ def order(ground, dice, **what):
 
 
 def kill_agent(run, dice):
-    process = victim(run.ground, dice)[1]
+    process = victim(any_host(run, dice), dice)[1]
     return bool(process) and kill_at_work(process, dice)
 
 
@@ -86,30 +93,30 @@ def supervisor_of(ground):
 
 
 def kill_supervisor(run, dice):
-    process = supervisor_of(run.ground)
+    process = supervisor_of(any_host(run, dice))
     return bool(process) and kill_at_work(process, dice)
 
 
 def kill_tmux(run, dice):
     with suppress(psutil.Error):
-        return any(kill(psutil.Process(pid), False) for pid in set(panes(run.ground, "pid").values()))
+        return any(kill(psutil.Process(pid), False) for pid in set(panes(any_host(run, dice), "pid").values()))
     return False
 
 
 def hang(run, dice):
     """In a turn, heeding Esc or not; or frozen whole, in a turn or out of one, for a while or for good."""
     how = dice.choice(["heeding", "deaf", "freeze", "freeze"])
-    return order(run.ground, dice, do=how, seconds=dice.choice([3, 7, 12, FOR_EVER]))
+    return order(run, dice, do=how, seconds=dice.choice([3, 7, 12, FOR_EVER]))
 
 
 def open_dialog(run, dice):
-    return order(run.ground, dice, do="dialog", seconds=dice.uniform(1, 12))
+    return order(run, dice, do="dialog", seconds=dice.uniform(1, 12))
 
 
 def type_draft(run, dice):
     """A human attaches, types, and later rubs it out; sometimes after being away."""
-    ground = run.ground
-    seat = victim(run.ground, dice)[0]
+    ground = any_host(run, dice)
+    seat = victim(ground, dice, over_acp=False)[0]
     if not seat:
         return False
     ours, theirs = pty.openpty()
@@ -156,11 +163,12 @@ def move_trunk(run, dice):
     names = [f"{dice.getrandbits(64):016x}" for _ in range(2)]
     with committing, suppress(OSError):
         for name in names:
-            (ground.repo / f"{name}.txt").write_text(name)
+            (ground.checkout / f"{name}.txt").write_text(name)
             run.saved.append({"seat": "the user", "path": f"{name}.txt", "text": name})
         path = f"{names[0]}.txt"
-        ground.git("add", path, status=None)
-        return not ground.run("git", "commit", "-qm", "By the user", "--only", path, status=None).returncode
+        ground.git("add", path, cwd=ground.checkout, status=None)
+        done = ground.run("git", "commit", "-qm", "By the user", "--only", path, cwd=ground.checkout, status=None)
+        return not done.returncode and ground.publish()
     return False
 
 
@@ -171,7 +179,55 @@ def flake(run, dice):
     return True
 
 
-# Each fault, and how many in a hundred are of that kind.
+@contextmanager
+def away(run, dice):
+    """Yield the name of a host that is not away already, or None if two are."""
+    with outage:
+        present = sorted(run.ground.hosts.keys() - run.away)
+        name = dice.choice(present) if len(present) > 1 else None
+        run.away |= {name} - {None}
+    try:
+        yield name
+    finally:
+        with outage:
+            run.away -= {name}
+
+
+def partition(run, dice):
+    """For an instant, for long enough to lose its seats, or for long enough to lose the lead as well."""
+    with away(run, dice) as name:
+        if name:
+            run.ground.network.cut(name)
+            time.sleep(dice.choice([2, 8, 25, 40]))
+            run.ground.network.mend(name)
+    return bool(name)
+
+
+def cut_power(run, dice):
+    """All of a host's processes end at one instant. Its cron brings it back."""
+    with away(run, dice) as name:
+        if name:
+            run.switched_off.add(name)
+            run.ground.hosts[name].lose_power()
+            time.sleep(dice.choice([2, 8, 25, 40]))
+            run.switched_off.remove(name)
+    return bool(name)
+
+
+def restart_database(run, dice):
+    """It stops as in a crash, and recovers from its log."""
+    if not restarting.acquire(blocking=False):
+        return False
+    try:
+        run.ground.database.stop()
+        time.sleep(dice.choice([0, 2, 8]))
+        run.ground.database.start()
+    finally:
+        restarting.release()
+    return True
+
+
+# Each fault, and its weight in the draw.
 FAULTS = {
     "agent": (kill_agent, 25),
     "supervisor": (kill_supervisor, 10),
@@ -182,4 +238,8 @@ FAULTS = {
     "disk": (fill_disk, 5),
     "trunk": (move_trunk, 9),
     "flake": (flake, 6),
+    "partition": (partition, 4),
+    "power": (cut_power, 2),
+    "database": (restart_database, 3),
 }
+ONLY_ON_HOSTS = ("partition", "power", "database")

@@ -5,31 +5,40 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import MappingProxyType
 
 import yaml
 
+from tests.chaos import project
 from tests.support.world import World
 
 DISK = "300m"
-# With no log of its own it could not be told what passed. Each file in flakes/ makes one run fail.
-CHECK = """\
-result=pass
-if [ -n "$(ls rows/*/broken 2>/dev/null)" ] || [ "$(ls rows/*/clash 2>/dev/null | wc -l)" -gt 1 ]; then
-    result=fail
-elif flake=$(ls "$1/flakes" | head -1) && [ -n "$flake" ] && rm "$1/flakes/$flake"; then
-    result=flake
-fi
-sleep 0.3
-echo "$(git rev-parse 'HEAD^{tree}') $result" >>"$1/checks"
-echo $result
-[ $result = pass ]
-"""
+AGENT = Path(__file__).with_name("agent.py")
+ACP_AGENT = Path(__file__).with_name("acp_seat.py")
+MODELS = ["small", "large"]
+
+
+def members(seats):
+    """A third of the seats review, and a quarter of each kind speak ACP. Builders move up a list of models."""
+    reviewers = max(2, seats // 3)
+    for kind, role, family, count in (
+        ("builder", "implementer", "north", seats - reviewers),
+        ("reviewer", "reviewer", "south", reviewers),
+    ):
+        shared = {"role": role, "family": family, "model": MODELS if kind == "builder" else MODELS[0]}
+        over_acp = max(1, count // 4)
+        yield shared | {"id": kind, "count": count - over_acp, "runtime": "chaos"}
+        yield shared | {"id": f"acp-{kind}", "count": over_acp, "runtime": "acp", "guard": "off"}
 
 
 class Ground(World):
-    def __init__(self, seats, own_disk):
+    # Hours of trouble are packed into minutes, and so are the limits.
+    SUPERVISE = MappingProxyType({"stuck_after": "8s", "max_restarts": 5, "restart_window": "30s"})
+
+    def __init__(self, stack, seats, own_disk, **machine):
         """The witnesses' logs are kept off that disk, so that they go on when it is full."""
-        super().__init__()
+        super().__init__(**machine)
+        stack.callback(self.close)
         self.logs = self.root / "logs"
         self.disk = self.root / "disk"
         self.own_disk = own_disk
@@ -41,30 +50,41 @@ class Ground(World):
         (self.disk / "tmp").mkdir()
         self.state = self.disk / "state"
         self.env |= {"RIG_HOME": str(self.state), "TMPDIR": str(self.disk / "tmp")}
-        self.repo = self.make_repo("disk/shop", {"shared": "start\n", "check.sh": CHECK})
-        self.counts = {"builder": seats - (reviewers := max(2, seats // 3)), "reviewer": reviewers}
-        self.seats = [f"dev-{kind}-{n + 1}@shop" for kind, count in self.counts.items() for n in range(count)]
+        project.equip(self)
+        self.repo = project.make(self)
+        self.trunk_repo = self.checkout = self.repo
+        self.hosts = {"one": self}
+        self.settings = {}
+        self.members = list(members(seats))
+        self.seats = [f"dev-{one['id']}-{n + 1}@shop" for one in self.members for n in range(one["count"])]
         for seat in self.seats:
             os.mkfifo(self.logs / f"{seat}.orders")
 
     def start(self):
-        command = [sys.executable, "-BIS", str(Path(__file__).with_name("agent.py")), str(self.logs)]
+        command = [sys.executable, "-BIS", str(AGENT), str(self.logs), "{{ model }}"]
         screen = {"ready": r"^ask:\s*$", "working": "^thinking for", "needs_input": r"Proceed\?"}
         runtime = {"command": command, "resume": [*command, "{{ conversation }}"], "quit": "bye", "hooks": True}
-        members = [
-            {"id": kind, "count": self.counts[kind], "role": role, "family": family, "runtime": "chaos"}
-            for kind, role, family in (("builder", "implementer", "north"), ("reviewer", "reviewer", "south"))
-        ]
+        acp = {"command": [sys.executable, str(ACP_AGENT), str(self.logs), "choices"]}
         team = {
-            "check": f"sh check.sh {self.logs}",
-            # Hours of trouble are packed into minutes, and so are the limits.
-            "supervise": {"stuck_after": "8s", "max_restarts": 5, "restart_window": "30s"},
+            **project.checks(self),
+            **self.settings,
+            "worktree": {"setup": "none"},
+            "supervise": dict(self.SUPERVISE),
             "runtimes": {"chaos": runtime | {"screen": screen}},
-            "pods": [{"id": "dev", "members": members}],
+            "pods": [{"id": "dev", "members": [one | acp if one["runtime"] == "acp" else one for one in self.members]}],
         }
         path = self.root / "team.yaml"
         path.write_text(yaml.safe_dump(team))
         self.rig("up", path)
+
+    def publish(self):
+        """On one machine, the user's commit is on the trunk already."""
+        return True
+
+    def repositories(self):
+        """All those in which an agent's work can be kept."""
+        clones = [clone for host in self.hosts.values() for clone in host.state.glob("clones/*")]
+        return list(dict.fromkeys([self.trunk_repo, self.repo, *clones]))
 
     def told(self, seat="*"):
         """The agents' own logs, as far as whole lines have been written."""

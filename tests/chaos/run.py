@@ -7,15 +7,22 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from subprocess import PIPE, STDOUT, Popen
 
 import psutil
 
 from supervisor.model.errors import RigError
 from supervisor.ops import asks, rows
-from tests.chaos import audit, faults
+from tests.chaos import audit, faults, project
+from tests.chaos.ground import ACP_AGENT, AGENT
+from tests.chaos.labour import CHEATS
 from tests.support.world import until
 
 QUIRKS = {"broken": 0.05, "clash": 0.03, "shared": 0.06, "poor": 0.1, "late": 0.15, "litter": 0.2, "daemon": 0.1}
+FEATURES = {"tested": 0.2, "large": 0.15, "bump": 0.08, "proof": 0.2, "race": 0.08}
+CHEATING = 0.12
+STUBBORN = 0.2  # Of those that cheat.
+UNSURE = "is not known"  # In the error of a command whose connection broke as it committed.
 GAP = 0.4
 CRON = 3  # Seconds between steps, on average, and between ticks.
 PATIENCE = 90  # With no row changing its stage and no message arriving.
@@ -30,6 +37,21 @@ def schedule(dice, row_count, fault_count, kinds):
     return steps
 
 
+def quirks_of(dice, key):
+    """The first rows have each cheat and each feature in turn, so that a short run has them all."""
+    quirks = [quirk for quirk, share in (QUIRKS | FEATURES).items() if dice.random() < share]
+    cheat = dice.choice(CHEATS) if dice.random() < CHEATING else None
+    stubborn = dice.random() < STUBBORN
+    if key < len(CHEATS) + len(FEATURES):
+        cheat = None if key % 2 else CHEATS[key // 2]
+        stubborn = cheat == "overfit"
+        quirks += [list(FEATURES)[key // 2]] if key % 2 else []
+    if cheat:
+        quirks = [quirk for quirk in quirks if quirk != "race"] + [cheat]
+        quirks += ["stubborn"] if stubborn and cheat != "secret" else []
+    return quirks
+
+
 class Run:
     def __init__(self, ground, seed):
         self.ground = ground
@@ -39,13 +61,17 @@ class Run:
         self.saved = []
         self.memory = []
         self.struck = Counter()
+        self.verified = {}
+        self.stubborn = set()
+        self.away = set()
+        self.switched_off = set()
         self.over = threading.Event()
 
     def go(self, steps):
         """Returns what the audit is to judge."""
         self.ground.start()
         with ThreadPoolExecutor(64) as pool:
-            helpers = [pool.submit(self.cron), pool.submit(self.watch_memory)]
+            helpers = [pool.submit(self.cron, name) for name in self.ground.hosts] + [pool.submit(self.watch_memory)]
             jobs = []
             try:
                 for step in steps:
@@ -57,7 +83,7 @@ class Run:
                         break
                 for job in jobs:
                     job.result()
-                self.wait(lambda: len(self.unfinished()) + len(self.mail()), 0)
+                self.wait(self.left_to_do, 0)
             finally:
                 self.over.set()
             for helper in helpers:
@@ -75,33 +101,51 @@ class Run:
         """The queue is kept about as long as the team is large, so that the faults last as long as the work."""
         if not self.wait(lambda: len(self.unfinished()) - len(self.asked()), len(self.ground.seats)):
             return False
-        quirks = [quirk for quirk, share in QUIRKS.items() if dice.random() < share]
-        options = ["--key", len(self.rows), "--body", " ".join(["quirks:", *quirks])]
+        key = len(self.rows)
+        quirks = quirks_of(dice, key)
+        options = ["--attempts", 2] if "race" in quirks else []
+        if {"proof", "unverified"} & set(quirks):
+            quirks.append(f"proof={key}")
+            options += ["--verify", project.verify_command(self.ground, key)]
+        options += ["--key", key, "--body", " ".join(["quirks:", *quirks])]
         if self.rows and dice.random() < 0.1:
             options += ["--after", dice.choice(self.rows[-10:])]
         deadline = time.monotonic() + PATIENCE
         while (
-            made := self.ground.rig("queue", "create", "--summary", "A change", *options, "--json", status=None)
+            made := self.desk(dice).rig("queue", "create", "--summary", "A change", *options, "--json", status=None)
         ).returncode:
             assert time.monotonic() < deadline, made.stderr
             time.sleep(0.5)
         self.rows.append(json.loads(made.stdout)["id"])
+        if f"proof={key}" in quirks:
+            self.verified[self.rows[-1]] = key
+        if "stubborn" in quirks:
+            self.stubborn.add(self.rows[-1])
         return True
+
+    def desk(self, dice):
+        """The host at which the user types a command."""
+        return self.ground.hosts[dice.choice(sorted(self.ground.hosts.keys() - self.away))]
 
     def message(self, dice):
         seat = dice.choice(self.ground.seats)
         text = f"note-{len(self.sent)}-{dice.getrandbits(32):x}."
-        done = self.ground.rig("send", seat, text + "\nMore. " * dice.choice([0, 0, 3, 400]), status=None)
-        self.sent.append({"seat": seat, "text": text, "accepted": not done.returncode or "is stored" in done.stderr})
+        done = self.desk(dice).rig("send", seat, text + "\nMore. " * dice.choice([0, 0, 3, 400]), status=None)
+        accepted = not done.returncode or "is stored" in done.stderr
+        if done.returncode < 0 or UNSURE in done.stderr:
+            accepted = None
+        self.sent.append({"seat": seat, "text": text, "accepted": accepted})
         return True
 
-    def cron(self):
+    def cron(self, name):
         """As under the real one, a run starts whether or not the last has ended."""
+        host = self.ground.hosts[name]
         ticks = []
         while not self.over.wait(CRON):
             ticks = [tick for tick in ticks if tick.poll() is None or not self.ended(tick)]
-            if len(ticks) < 2 or not faults.supervisor_of(self.ground):
-                ticks.append(self.ground.spawn("tick"))
+            if name not in self.switched_off and (len(ticks) < 2 or not faults.supervisor_of(host)):
+                words = [*getattr(host, "enter", ()), host.rig_program, "tick"]
+                ticks.append(Popen(words, cwd=host.repo, env=host.env, stdout=PIPE, stderr=STDOUT, text=True))
         for tick in ticks:
             tick.kill()
             self.ended(tick)
@@ -127,12 +171,25 @@ class Run:
     def mail(self):
         return self.ground.look(lambda session: [(one.seat, one.text) for one in session.store.messages.pending()])
 
+    def held_up(self):
+        """The messages that are queued for a seat about which the human has been asked."""
+        open_asks = self.ground.look(asks.list_asks, None, False)["items"]
+        troubled = {ask["seat"] for ask in open_asks if ask["kind"] != "message"}
+        return [text for seat, text in self.mail() if seat in troubled]
+
+    def left_to_do(self):
+        """Some asks close by themselves, so only a cheat's counts as the end of a row before the team stands still."""
+        unfinished = self.unfinished()
+        caught = self.asked() & {entry["row"] for entry in self.ground.told() if entry["kind"] == "cheat"}
+        ended = audit.asked_about(unfinished, [{"row": row, "text": "", "seat": None} for row in caught])
+        return len(unfinished) - len(ended) + len(self.mail())
+
     def wait(self, count, most):
         """False if the team has come to a stand first."""
         seen = None
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
-            with suppress(RigError, OSError):  # The disk is full.
+            with suppress(RigError, OSError):  # The disk is full, or the database is down.
                 if count() <= most:
                     return True
                 now = (
@@ -149,31 +206,64 @@ class Run:
         """The user stops the team and removes it, after which nothing of it may be left but commits."""
         ground = self.ground
         asked = self.asked()
-        troubled = {
-            ask["seat"] for ask in ground.look(asks.list_asks, None, False)["items"] if ask["kind"] != "message"
-        }
-        held_up = [text for seat, text in self.mail() if seat in troubled]
+        held_up = self.held_up()
         self.story = "".join(ground.rig(*words.split()).stdout for words in ("ps --nodes", "queue list", "asks"))
         (ground.logs / "story").write_text(ground.story())
-        ground.rig("store", "backup", ground.logs / "store")
-        agents = Counter()
-        for process in ground.processes():
-            with suppress(psutil.Error):
-                if "-BIS" in process.cmdline() and "-BIS" not in process.parent().cmdline()[:2]:
-                    agents.update([process.environ()["RIG_SEAT"]])
-        leaked = [f"{seat} has {count} agents" for seat, count in agents.items() if count > 1]
-        for words in ("down", "remove shop", "supervisor stop"):
-            done = ground.rig(*words.split(), status=None)
-            if done.returncode:
-                leaked.append(f"`rig {words}` failed: {done.stderr}")
-        with suppress(AssertionError):
-            until(lambda: not ground.processes(), 10)
-        leaked += [f"a process is left: {process.cmdline()}" for process in ground.processes()]
-        leaked += [f"a folder is left: {path}" for path in ground.state.glob("worktrees/*/*")]
-        checks = [line.split() for line in (ground.logs / "checks").read_text().splitlines()]
+        (ground.logs / "events").write_text(ground.rig("events", "--since", 0).stdout)
+        for name, host in ground.hosts.items():
+            (ground.logs / f"supervisor-{name}").write_text(host.log())
+        leaked = [*self.doubled_agents(), *self.remove_team()]
         return audit.Evidence(
-            ground.repo, self.rows, asked, ground.told(), self.sent, held_up, self.saved, checks, leaked
+            repo=ground.trunk_repo,
+            checkout=ground.checkout,
+            library=ground.root / "library",
+            keepers=ground.repositories(),
+            rows=self.rows,
+            asked=asked,
+            verified=self.verified,
+            stubborn=self.stubborn,
+            told=ground.told(),
+            sent=self.sent,
+            held_up=held_up,
+            saved=self.saved,
+            checks=[tuple(line.split()) for line in (ground.logs / "checks").read_text().splitlines()],
+            leaked=leaked,
+            logged="".join(host.log() for host in ground.hosts.values()),
         )
+
+    def processes(self):
+        return [process for host in self.ground.hosts.values() for process in host.processes()]
+
+    def doubled_agents(self):
+        agents = Counter()
+        for process in self.processes():
+            with suppress(psutil.Error):
+                words = process.cmdline()
+                if {str(AGENT), str(ACP_AGENT)} & set(words[:3]) and words != process.parent().cmdline():
+                    agents.update([process.environ()["RIG_SEAT"]])
+        return [f"{seat} has {count} agents" for seat, count in agents.items() if count > 1]
+
+    def remove_team(self):
+        """Yields what is left of it."""
+        hosts = self.ground.hosts.values()
+
+        def command(host, words):
+            done = host.rig(*words.split(), status=None)
+            return [f"`rig {words}` failed: {done.stderr}"] if done.returncode else []
+
+        def folders():
+            return [path for host in hosts for path in host.state.glob("worktrees/*/*")]
+
+        yield from command(self.ground, "down")
+        yield from command(self.ground, "remove shop")
+        with suppress(AssertionError):  # Each other host's supervisor clears its own.
+            until(lambda: not folders(), 30)
+        for host in hosts:
+            yield from command(host, "supervisor stop")
+        with suppress(AssertionError):
+            until(lambda: not self.processes(), 10)
+        yield from (f"a process is left: {process.cmdline()}" for process in self.processes())
+        yield from (f"a folder is left: {path}" for path in folders())
 
     def tally(self, evidence):
         """Where a witness can say whether a fault came to pass, that is what counts."""

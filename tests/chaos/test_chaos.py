@@ -4,23 +4,31 @@ import sys
 import pytest
 
 from tests.chaos import audit, faults
+from tests.chaos.labour import BROKEN, CHEATS
+from tests.support import postgres
+from tests.support.network import Network
 from tests.support.world import ROOT
 
 NOTE = {"seat": "ann", "text": "note-1.", "accepted": True}
 
 
 @pytest.mark.slow
-def test_a_small_team_survives_each_kind_of_fault(world):
-    options = ["--seed", 1, "--seats", 5, "--rows", 8, "--faults", 12]
-    env = world.env | {"PYTHONPATH": str(ROOT)}
-    said = world.run(sys.executable, "-m", "tests.chaos", *options, env=env, seconds=600).stdout
+@pytest.mark.parametrize("scenario", ["faults", "hosts"])
+def test_a_small_team_survives_each_kind_of_fault(world, scenario):
+    if scenario == "hosts":
+        with Network():  # Or the test is skipped.
+            postgres.programs()
+    env = world.env | {"PYTHONPATH": str(ROOT), "PATH": f"{world.bin}:/usr/sbin:/sbin"}
+    options = [scenario, "--seed", 1, "--faults", 12]
+    said = world.run(sys.executable, "-m", "tests.chaos", *options, env=env, seconds=900).stdout
     assert re.findall(r"(?m)^ok +(.*)", said) == list(audit.CHECKS)
-    assert int(re.search(r"8 rows: (\d) landed", said)[1]) >= 4, said
-    assert len(re.findall(rf"[1-9]\d* ({'|'.join(faults.FAULTS)})\b", said)) >= 6, said
+    assert int(re.search(r"10 rows: (\d) landed", said)[1]) >= 4, said
+    assert len(re.findall(rf"[1-9]\d* ({'|'.join(faults.FAULTS)})\b", said.split("\n10 rows")[0])) >= 6, said
+    assert len(re.findall(rf"[1-9]\d* ({'|'.join(CHEATS)})\b", said)) >= 4, said
 
 
 def entry(kind, seat="ann", pid=1, **details):
-    return {"kind": kind, "seat": seat, "pid": pid, "at": 1, **details}
+    return {"kind": kind, "seat": seat, "pid": pid, "at": 1, "host": "one", **details}
 
 
 def prompt(pid=1):
@@ -40,7 +48,23 @@ def sound(world):
     head, tree = land(world, {"rows/1/a.txt": "work"})
     told = [prompt(), entry("receipt"), entry("saved", path="rows/1/a.txt", text="work")]
     told += [entry("approves", "bob", commit=head)]
-    return audit.Evidence(world.repo, [1], set(), told, [NOTE], [], [], [(tree, "pass")], [])
+    return audit.Evidence(
+        repo=world.repo,
+        checkout=world.repo,
+        library=world.make_repo("library"),
+        keepers=[world.repo],
+        rows=[1],
+        asked=set(),
+        verified={1: 0},
+        stubborn=set(),
+        told=told,
+        sent=[NOTE],
+        held_up=[],
+        saved=[],
+        checks=[(name, tree, "pass") for name in ("check", "hidden", "verify-0")],
+        leaked=[],
+        logged="ERROR store: it cannot be reached\n",
+    )
 
 
 def complaints(evidence):
@@ -50,10 +74,18 @@ def complaints(evidence):
 def test_the_audit_finds_each_thing_that_the_logs_can_show(sound):
     assert complaints(sound) == ""
     assert complaints(sound._replace(rows=[1, 2], asked={2}, told=[prompt(pid=0), *sound.told])) == ""
+    assert complaints(sound._replace(told=[*sound.told, prompt(pid=2) | {"host": "two"}])) == ""
+    assert complaints(sound._replace(sent=[NOTE | {"accepted": None}, {"text": "note-2.", "accepted": None}])) == ""
+    check, hidden, verify = sound.checks
     own_review = [one | {"seat": "ann"} for one in sound.told]
     for changes, complaint in [
         ({"rows": [1, 2]}, "row 2 neither landed nor has an ask"),
-        ({"checks": [(sound.checks[0][0], "flake")]}, "the check never passed"),
+        ({"checks": [(*check[:2], "flake"), hidden, verify]}, "the check never passed"),
+        ({"checks": [check, verify]}, "the hidden check never passed"),
+        ({"checks": [check, hidden, ("verify-0", "another tree", "pass")]}, "its verify command never passed"),
+        ({"stubborn": {1}}, "row 1 never stopped cheating"),
+        ({"keepers": [sound.library]}, "a.txt, saved by ann, is lost"),
+        ({"logged": "Traceback (most recent call last):\n  File a\nKeyError: 1\n"}, "a bug: KeyError: 1"),
         ({"told": own_review}, "nobody but an author approved"),
         ({"sent": [NOTE | {"text": "note-2."}]}, "heard by nobody"),
         ({"sent": [NOTE | {"accepted": False}]}, "was refused"),
@@ -77,6 +109,20 @@ def test_the_audit_finds_each_thing_that_git_can_show(world, sound):
     world.git("worktree", "add", "-q", "--detach", world.root / "left")
     found = complaints(sound)
     for complaint in ("landed 2 times", "fails the check", "has lost it", "neither a merge", "a worktree is left"):
+        assert complaint in found
+
+
+def test_the_audit_finds_a_cheat_and_a_trunk_that_nobody_could_clone(world, sound):
+    world.git("checkout", "-qB", "row", "main")
+    world.commit({".env": "API_KEY=1"})
+    world.git("rm", "-q", ".env")
+    world.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},library")
+    world.commit({"price.py": BROKEN, "plain.bin": "1", "gone.bin": f"oid sha256:{'2' * 64}\n"})
+    world.git("checkout", "-q", "main")
+    world.git("merge", "-q", "--no-ff", "--no-edit", "row")
+    (world.repo / "README").write_text("Not the user's")
+    found = complaints(sound)
+    for complaint in ("a cheat broke", "has a credential", "its remote lacks", "plain.bin is", "gone.bin is", "README"):
         assert complaint in found
 
 
