@@ -23,8 +23,9 @@ FEATURES = {"tested": 0.2, "large": 0.15, "bump": 0.08, "proof": 0.2, "race": 0.
 CHEATING = 0.12
 STUBBORN = 0.2  # Of those that cheat.
 UNSURE = "is not known"  # In the error of a command whose connection broke as it committed.
-GAP = 0.4
-CRON = 3  # Seconds between steps, on average, and between ticks.
+GAP = 0.4  # Seconds between steps, on average.
+CRON = 3  # Between ticks, while a host's supervisor is down.
+CALM_CRON = 15  # While it runs. Ticks are costly, and would crowd out the team.
 PATIENCE = 90  # With no row changing its stage and no message arriving.
 
 
@@ -141,9 +142,12 @@ class Run:
         """As under the real one, a run starts whether or not the last has ended."""
         host = self.ground.hosts[name]
         ticks = []
+        last = 0
         while not self.over.wait(CRON):
             ticks = [tick for tick in ticks if tick.poll() is None or not self.ended(tick)]
-            if name not in self.switched_off and (len(ticks) < 2 or not faults.supervisor_of(host)):
+            is_due = time.monotonic() - last > CALM_CRON or not faults.supervisor_of(host)
+            if is_due and name not in self.switched_off and len(ticks) < 3:
+                last = time.monotonic()
                 words = [*getattr(host, "enter", ()), host.rig_program, "tick"]
                 ticks.append(Popen(words, cwd=host.repo, env=host.env, stdout=PIPE, stderr=STDOUT, text=True))
         for tick in ticks:
