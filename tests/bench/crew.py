@@ -1,6 +1,7 @@
 """A running team of the benchmarks' own agents, and what a process has used."""
 
 import os
+import re
 import select
 import subprocess
 import sys
@@ -50,7 +51,7 @@ def supervisor_stilled(world):
 
 
 class Crew(ExitStack):
-    def __init__(self, settle):
+    def __init__(self, settle, *, trace_git=False):
         super().__init__()
         self.world = world = self.enter_context(closing(World()))
         os.mkfifo(world.root / "heard")
@@ -59,7 +60,8 @@ class Crew(ExitStack):
         self.context = self.enter_context(open_context(home))
         self.store = self.context.store
         words = [sys.executable, "-c", SUPERVISOR.format(settle), "supervisor", "run"]
-        started = subprocess.Popen(words, env=world.env, cwd=world.root, start_new_session=True)
+        env = world.env | ({"GIT_TRACE": str(world.root / "git.trace")} if trace_git else {})
+        started = subprocess.Popen(words, env=env, cwd=world.root, start_new_session=True)
         self.callback(started.wait)
         self.callback(started.kill)
         self.supervisor = psutil.Process(until(lambda: daemon.pid(home)))
@@ -74,6 +76,10 @@ class Crew(ExitStack):
         """With no timeout, because with one `subprocess` polls, and so adds to the time."""
         quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
         subprocess.run(words, env=self.world.env, cwd=self.world.repo, check=True, start_new_session=True, **quiet)
+
+    def git_commands(self):
+        """The name of each git command that the supervisor has run, with `trace_git`."""
+        return re.findall(r"trace: built-in: git (\S+)", (self.world.root / "git.trace").read_text())
 
     def heard(self, count=1):
         """When the last of the next so many prompts was submitted."""
