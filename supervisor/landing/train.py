@@ -75,16 +75,16 @@ class Train:
         self.tip = self.trunk.tip()
         self.rig = detection.follow_trunk(self.context, self.rig.name)
         self.checker.rig = self.rig
-        rows = []
-        for number in numbers:
-            row = find(self.store, number)
-            if not self.finish_if_landed(row):
-                rows.append(row)
+        rows = [find(self.store, number) for number in numbers]
+        # A row that the last supervisor was landing is finished first, whether or not there is room for it.
+        rows = [row for row in rows if not (row.landing.sealed and self.finish_if_landed(row))]
         breakage = self.rig.broken_trunks.get(self.trunk.base)
         if breakage and not broken_trunk.known_breakage(self.rig, self.trunk.base, self.tip):
             breakage = self.examine_trunk()
         for row in rows:
-            if self._has_room(breakage) and row.current_stage.role is None:
+            if not self._has_room(breakage):
+                break
+            if row.landing.sealed or not self.finish_if_landed(row):
                 self._add_to_batch(row)
         if self.batch:
             self._check_and_land(breakage)

@@ -1,6 +1,7 @@
 """The landing part of a sweep: one train at a time for each repository."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,13 @@ from supervisor.forge import polling
 from supervisor.forge.interface import Limited
 from supervisor.forge.lander import PullRequestLander
 from supervisor.host.git import locate
+from supervisor.host.git.advancing import InTheWay
 from supervisor.landing import broken_trunk, locked_tests, no_check
 from supervisor.landing.checker import Checker
 from supervisor.landing.examiner import Examiner
 from supervisor.landing.train import Train
 from supervisor.loop import row_errors
+from supervisor.loop.obstructed_rows import ObstructedRows
 from supervisor.model.errors import Interrupted
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig, RigKind, RigState
@@ -39,6 +42,7 @@ class Landings:
         self._broken_stamps: dict[tuple[str, str], object] = {}  # Each broken trunk, as it was when last checked.
         self._failed_stamps: dict[str, object] = {}  # Likewise each that has only failed its first check.
         self._detected_stamps: dict[str, object] = {}  # Each trunk, as it was when its commands were detected.
+        self._obstructed: defaultdict[str, ObstructedRows] = defaultdict(ObstructedRows)  # By rig.
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], busy: set[str]) -> None:
         """Start the repository's next job if it is free, and say why the other rows wait."""
@@ -62,7 +66,11 @@ class Landings:
 
     def _start_next_job(self, rig: Rig, rows: Sequence[Row], waiting: Sequence[Row], busy: set[str]) -> None:
         """Try a row's locked tests, or else run a train, or else check a row that was submitted."""
-        ready = [row for row in waiting if row_key(row) not in busy and polling.key(row) not in busy]
+        self._obstructed[rig.name].keep_only(rig, waiting)
+        obstructed = self._obstructed[rig.name].numbers()
+        ready = [
+            row for row in waiting if row.id not in obstructed and busy.isdisjoint([row_key(row), polling.key(row)])
+        ]
         ready.sort(key=lambda row: (not row.landing.sealed, -row.priority.rank, row.id))
         base = ready[0].base if ready else self._broken_trunk_to_recheck(rig)
         free_rows = [row for row in rows if row_key(row) not in busy]
@@ -82,6 +90,14 @@ class Landings:
         if unchecked:
             first = min(unchecked, key=lambda row: (-row.priority.rank, row.moved_at))
             self._start(rig, busy, partial(self._examine, name=rig.name, row=first), f"checking {row_key(first)}")
+        elif obstructed and _look_key(rig) not in busy:
+            self._start(rig, busy, partial(self._look_at_checkout, rig=rig), "looking at your checkout")
+
+    def _look_at_checkout(self, context: Context, rig: Rig) -> None:
+        """See which rows are no longer kept from landing by the user's files, unless that was done a moment ago."""
+        if _look_key(rig) not in self.workers.busy():
+            self._obstructed[rig.name].look(context, rig)
+            self.workers.rest(_look_key(rig))
 
     def _start(self, rig: Rig, busy: set[str], job: partial[None], what: str, *keys: str) -> None:
         """Start a job that has the repository to itself."""
@@ -187,11 +203,14 @@ class Landings:
                 raise
             blamed = [entry.row for entry in train.batch] if train and train.batch else rows
             errors = {row.id: error for row in blamed}
-        if train:
-            errors.update(train.errors)
+        self._look_at_checkout(context, rig)  # Or a run of trains would put it off.
         for row in rows:
-            if row.id in errors:
-                self._retry_later(context, row, errors[row.id])
+            own_error = train.errors.get(row.id) if train else None
+            if train and isinstance(own_error, InTheWay):
+                row_errors.record(context, row, own_error)
+                self._obstructed[rig.name].add(row, own_error, train.tip)
+            elif own_error or row.id in errors:
+                self._retry_later(context, row, own_error or errors[row.id])
             else:
                 _requeue_if_left_behind(context, row)
 
@@ -206,6 +225,10 @@ class Landings:
         if isinstance(error, Limited):  # A forge's rate limit passes without the user.
             error = Interrupted()
         row_errors.retry_later(self.workers, context, row, error, RETRY_AFTER)
+
+
+def _look_key(rig: Rig) -> str:
+    return f"the checkout of {rig.name}"
 
 
 def _waits_to_land(context: Context, rig: Rig, row: Row) -> bool:

@@ -27,6 +27,7 @@ class RowAudits:
         self._found_at: dict[str, dict[int, str]] = {}  # What the audit remembers of landed rows.
         self._trunk_stamps: dict[str, object] = {}
         self._compared_stamps: dict[str, object] = {}  # The rows' branches when they were last tried together.
+        self._tried: dict[str, dict[int, overlaps.Tried]] = {}
 
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row]) -> None:
         self._audit(context, rig, rows)
@@ -67,5 +68,6 @@ class RowAudits:
         task = Task("looking for conflicts", rig)
         if task.failure or stamps != self._compared_stamps.get(rig.name):
             self._compared_stamps[rig.name] = stamps
-            self.workers.start([key], partial(overlaps.warn_of_conflicts, rig=rig), task)
+            job = partial(overlaps.warn_of_conflicts, rig=rig, tried=self._tried.setdefault(rig.name, {}))
+            self.workers.start([key], job, task)
             self.workers.rest(key, seconds=COMPARE_EVERY)

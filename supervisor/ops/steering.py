@@ -107,7 +107,7 @@ def _require_free_to_work(session: Session, rig: Rig, seat: Seat) -> None:
 
 def _claim_first(session: Session, rig: Rig, planner: dispatch.Planner) -> ClaimedRowView | None:
     """Claim the first row that the caller may take. Losing a race for one only moves on to the next."""
-    for row in dispatch.in_turn(planner.queue):
+    for row in planner.in_turn():
         if _why_not_claim(session, rig, row, planner, named=False):
             continue
         claimed = _take(session, rig, row)

@@ -12,6 +12,7 @@ from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.model.text import listed
 from supervisor.rules import accounts, availability, pacing, races, staffing, steps, submitted, takeovers
 from supervisor.rules.missions import Wait
+from supervisor.rules.row_order import RowOrder, is_started
 from supervisor.rules.staffing import away
 from supervisor.rules.waits import Waits
 
@@ -52,6 +53,7 @@ class Decision(NamedTuple):
     unsent_text_in: tuple[str, ...] = ()  # Seats that could take the row, but for the text in their input box.
     remedy: str = ""  # A command that ends the wait, less the row's number. Rows can then share a reason.
     starts_race: bool = False  # No seat takes the row itself. Its attempts are to be given out.
+    waits_for_seat: bool = False  # It could start, if one of its seats were free.
 
     @property
     def text(self) -> str:
@@ -64,25 +66,13 @@ def lane(row: Row) -> str:
     return f"{row.stage} {row.priority}"
 
 
-def in_turn(queue: QueueState) -> list[Row]:
-    """List the queued rows that need a seat, most pressing first.
-
-    Within a priority, what was started is finished first.
-    """
-    queued = [row for row in queue.rows if row.state == RowState.QUEUED and row.current_stage.kind != StageKind.LAND]
-    return sorted(queued, key=lambda row: (-row.priority.rank, not _is_started(row), races.root_of(row), row.id))
-
-
-def _is_started(row: Row) -> bool:
-    return bool(row.branch or row.attempt_of)
-
-
 class Planner:
     """Decides for one row after another, keeping count of the seats and scopes that it has given out."""
 
     def __init__(self, queue: QueueState) -> None:
         self.queue = queue
         self.waits = Waits(queue.rows)
+        self.order = RowOrder(queue.rows, queue.rules.age_after)
         self.taken = {row.owner: f"holds row {row.id}" for row in queue.rows if row.owner}
         # A race has as much in progress as it has attempts being built, but only one row of it goes on.
         active = [row for row in queue.rows if row.state == RowState.ACTIVE]
@@ -104,9 +94,14 @@ class Planner:
         ] = {}  # Rows that the same seats could take, and that found none.
         self.moving = [row for row in queue.rows if self._is_moving(row)] if queue.room else []
 
+    def in_turn(self) -> list[Row]:
+        """List the queued rows that need a seat, most pressing first."""
+        queued = [row for row in self.queue.rows if row.state == RowState.QUEUED]
+        return sorted((row for row in queued if row.current_stage.kind != StageKind.LAND), key=self.order.place)
+
     def plan(self) -> list[Decision]:
         """Return one decision for each queued row that needs a seat."""
-        rows = in_turn(self.queue)
+        rows = self.in_turn()
         first = self._overdue(rows)
         decisions = []
         for row in (*first.values(), *(row for row in rows if row.id not in first)):
@@ -276,7 +271,7 @@ class Planner:
         if limit and self.active[row.stage] >= limit:
             return Decision(row, reason=f"{row.stage} is at its limit of {limit} in progress")
         # A row that a blocked one waits for is let through, or the limit could close a circle.
-        if _is_started(row) or row.id in self.needed:
+        if is_started(row) or row.id in self.needed:
             return None
         for stage in row.stages[1:]:
             limit = self.limit(stage)
@@ -292,7 +287,7 @@ class Planner:
     def choose(self, row: Row) -> Decision:
         """Find a seat for a row. If an earlier row found none among the same seats, this one waits behind it."""
         is_pressing = self.queue.room and self._is_pressing(row)
-        is_interchangeable = not (_is_started(row) or row.routing.assignee or is_pressing)
+        is_interchangeable = not (is_started(row) or row.routing.assignee or is_pressing)
         line = self.waiting_lines.setdefault(
             (row.current_stage.role, row.destination, row.model) if is_interchangeable else row.id, []
         )
@@ -300,7 +295,8 @@ class Planner:
             line.append(line[0]._replace(row=row))
             return line[-1]
         if line:
-            return Decision(row, reason=f"waits for a seat, behind other rows for the {row.current_stage.role}")
+            reason = f"waits for a seat, behind other rows for the {row.current_stage.role}"
+            return Decision(row, reason=reason, waits_for_seat=True)
         decision = self._find_seat(row)
         if not decision.seat:
             line.append(decision)
@@ -363,7 +359,7 @@ class Planner:
         if all(seat.wanted != DesiredState.UP for seat in seats):
             return Decision(row, reason=f"{reason}. Start one: rig launch {seats[0].name}", needs_human=True)
         with_text = tuple(seat.name for seat in seats if seat.has_unsent_text and not self._why_taken(seat, row))
-        return Decision(row, reason=reason, unsent_text_in=with_text)
+        return Decision(row, reason=reason, unsent_text_in=with_text, waits_for_seat=True)
 
     def unavailable(self, seat: Seat, row: Row) -> str | None:
         """Say why a seat that is eligible for a row cannot take it now, if it cannot."""

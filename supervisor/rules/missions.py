@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from supervisor.model.names import WITNESS
 from supervisor.model.rows import Assignment, MissionPart, Row, RowState
-from supervisor.rules import scope
+from supervisor.rules.scope_index import ScopeHistory
 from supervisor.rules.waits import in_order
 
 
@@ -21,18 +21,16 @@ def predecessors(rows: Sequence[Row]) -> dict[int, list[int]]:
     """Return the rows that must finish before each row: its `after`, and earlier rows whose scopes overlap.
 
     The keys are in an order in which the rows could be done. An epic is no work, so its children stand for it.
+    A row may be left out where it comes before another that is listed.
     """
     epics = {row.id: row for row in rows if row.children}
     work = [row for row in rows if row.state != RowState.CANCELLED and not row.children]
     live = {row.id: row._replace(after=_without_epics(row.after, epics)) if epics else row for row in work}
     ordered, _ = in_order({number: [other for other in row.after if other in live] for number, row in live.items()})
     before: dict[int, list[int]] = {}
-    scopes: dict[tuple[str, ...], int] = {}  # The latest row with each.
+    scopes = ScopeHistory()
     for row in (live[number] for number in ordered):
-        overlapping = [other for patterns, other in scopes.items() if scope.overlap(row.scope, patterns)]
-        before[row.id] = [*(other for other in row.after if other in live), *overlapping]
-        if row.scope:
-            scopes[row.scope] = row.id
+        before[row.id] = [*(other for other in row.after if other in live), *scopes.enter(row.id, row.scope)]
     return before
 
 

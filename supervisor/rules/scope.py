@@ -1,5 +1,6 @@
 """Scopes: gitignore-style patterns from the repository's root."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import product
@@ -9,6 +10,7 @@ from supervisor.model.errors import BadInput
 MAX_PATTERNS = 200
 MAX_LENGTH = 500
 WILD = frozenset("*?[\\")
+REMEMBERED = 1 << 16  # Limited, or a supervisor would remember the patterns of every row that it ever had.
 
 
 def accept(patterns: Iterable[str]) -> tuple[str, ...]:
@@ -69,19 +71,33 @@ def overlap(first: Sequence[str], second: Sequence[str]) -> bool:
 
     Exclusions are ignored, which errs towards yes.
     """
-    lefts = [_segments(pattern) for pattern in first if pattern[0] != "!"]
-    rights = [_segments(pattern) for pattern in second if pattern[0] != "!"]
-    return any(_paths_meet(left, right) for left, right in product(lefts, rights))
+    pairs = product(inclusions(first), inclusions(second))
+    return any(patterns_overlap(left, right) for left, right in pairs)
 
 
-@lru_cache(maxsize=4096)
+def inclusions(scope: Sequence[str]) -> list[str]:
+    """List a scope's patterns, without its exclusions."""
+    return [pattern for pattern in scope if pattern[0] != "!"]
+
+
+def patterns_overlap(first: str, second: str) -> bool:
+    return _paths_meet(_segments(first), _segments(second))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def stem(pattern: str) -> str:
+    """Return a pattern's text up to its first wildcard. Two patterns overlap only if one stem begins the other."""
+    return re.split(r"[]*?[\\]", "/".join(_segments(pattern)), maxsplit=1)[0]
+
+
+@lru_cache(maxsize=REMEMBERED)
 def _segments(pattern: str) -> tuple[str, ...]:
     parts = tuple(_anchored(pattern).strip("/").split("/"))
     names_files = "." in parts[-1][1:] and WILD & set(parts[-1]) and not pattern.endswith("/")
     return parts if names_files else (*parts, "**")
 
 
-@lru_cache(maxsize=1 << 16)  # Limited, or a supervisor would remember every pair of rows that it ever had.
+@lru_cache(maxsize=REMEMBERED)
 def _paths_meet(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """Say whether one path could match both patterns, each given as its segments."""
     if not first or not second:
@@ -96,7 +112,7 @@ def _names_meet(first: str, second: str) -> bool:
     if not WILD & set(first + second):
         return first == second
     for first_text, second_text in ((first, second), (first[::-1], second[::-1])):
-        for left, right in zip(first_text, second_text, strict=False):
+        for left, right in zip(f"{first_text}/", f"{second_text}/", strict=False):  # The slash marks the end.
             if {left, right} & (WILD | {"]"}):
                 break
             if left != right:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from supervisor.model.rows import Row, RowState
 from supervisor.rules import races, scope
+from supervisor.rules.scope_index import PatternIndex
 
 
 class Waits:
@@ -17,8 +18,21 @@ class Waits:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = {row.id: row for row in rows}
-        self.locked = {row.id: row for row in rows if row.scope and row.routing.scope_claim}
+        self.locked: dict[int, Row] = {}
+        self._claimed = PatternIndex()
+        self._claimants: dict[str, set[int]] = {}  # By pattern.
         self.reached: dict[int, set[int]] = {}
+        for row in rows:
+            if row.routing.scope_claim:
+                self._lock(row)
+
+    def _lock(self, row: Row) -> None:
+        self.locked[row.id] = row
+        for pattern in scope.inclusions(row.scope):
+            if pattern not in self._claimants:
+                self._claimants[pattern] = set()
+                self._claimed.add(pattern)
+            self._claimants[pattern].add(row.id)
 
     def named(self, row: Row) -> list[int]:
         """List the open rows that it was told to wait for."""
@@ -28,12 +42,14 @@ class Waits:
         """List the rows whose scopes overlap this one's, and that have a later claim."""
         if not row.scope or row.state != RowState.QUEUED:
             return []
+        overlapping: set[int] = set()
+        for pattern in scope.inclusions(row.scope):
+            for claimed in self._claimed.overlapping(pattern):
+                overlapping |= self._claimants[claimed]
         return [
             other
-            for other in self.locked.values()
-            if other.routing.scope_claim > self._claim_of(row)
-            and races.root_of(other) != races.root_of(row)
-            and scope.overlap(row.scope, other.scope)
+            for other in map(self.locked.__getitem__, sorted(overlapping))
+            if other.routing.scope_claim > self._claim_of(row) and races.root_of(other) != races.root_of(row)
         ]
 
     def _claim_of(self, row: Row) -> int:
@@ -94,7 +110,7 @@ class Waits:
     def take(self, row: Row) -> None:
         """Give a row that is about to start the highest claim on its scope."""
         if row.scope:
-            self.locked[row.id] = row.with_changes(scope_claim=sys.maxsize, state=RowState.ACTIVE)
+            self._lock(row.with_changes(scope_claim=sys.maxsize, state=RowState.ACTIVE))
 
 
 def in_order(edges: Mapping[int, Iterable[int]]) -> tuple[list[int], list[int]]:

@@ -10,6 +10,7 @@ from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
+from supervisor.model.text import listed
 from supervisor.rules import availability, dispatch, staffing
 from supervisor.session import Session
 from supervisor.views.rows import row_reason
@@ -155,6 +156,8 @@ class _Explainer:
         planned = decision.text if decision else row_reason(row)
         if row.blocked.on_row and row.id in self.queue.elsewhere:
             planned = self.queue.elsewhere[row.id].reason
+        elif decision and not self.stopped:
+            planned = f"{planned}{self._overtaken_by(decision)}"
         reason = row.problems.last_error or planned or row.state
         if not self.stopped or row.state != RowState.QUEUED:
             return reason
@@ -162,6 +165,25 @@ class _Explainer:
         if has_own_reason:
             return f"{self.stopped}; also: {reason}"
         return self.stopped
+
+    def _overtaken_by(self, decision: dispatch.Decision) -> str:
+        """Name the newer rows that get a seat before this one does for the sake of their chains, if any do."""
+        row = decision.row
+        if not decision.waits_for_seat:
+            return ""
+        order = self.planner.order
+        own = order.place(row)
+        ahead = []
+        for other in self.decisions.values():
+            is_rival = dispatch.lane(other.row) == dispatch.lane(row) and (other.seat or other.waits_for_seat)
+            if is_rival and other.row.id > row.id:
+                place = order.place(other.row)
+                if place < own and place.is_unstarted == own.is_unstarted and place.shorter_chain < own.shorter_chain:
+                    ahead.append(other.row)
+        if not ahead:
+            return ""
+        chains = f"a chain of {order.chain(ahead[0])} rows starts at row {ahead[0].id}, and of {order.chain(row)} here"
+        return f". It goes after row {listed([other.id for other in ahead], 4)}, since more work waits there: {chains}"
 
     def candidates(self, row: Row) -> list[CandidateView]:
         """Say for each agent why it does or does not take a queued row."""

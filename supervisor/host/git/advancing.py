@@ -3,7 +3,9 @@
 import os
 import shlex
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 from supervisor.host import files
@@ -27,26 +29,63 @@ UNFINISHED = {
 class InTheWay(GitError):
     """Something of the user's stops the branch from moving. They may clear it at any moment."""
 
+    def __init__(self, reason: str, changes: Mapping[str, entries.Change] | None = None) -> None:
+        super().__init__(reason)
+        self.changes = changes or {}  # Those that files are in the way of. Empty if any change would have to wait.
+
 
 def clear_way(git: Git, branch: str, old: str, new: str) -> Git | None:
     """Raise InTheWay unless the branch could move. Return the checkout that has it, if any does."""
-    _require_seen(git)
-    common = locate.common_folder(git.path)
-    for pattern in ("rebase-*/head-name", "rebase-merge/update-refs"):
-        for path in (*common.glob(pattern), *common.glob(f"worktrees/*/{pattern}")):
-            if f"refs/heads/{branch}" in path.read_text().splitlines():
-                raise InTheWay(f"{branch} is being rebased. Finish or abort the rebase")
-    folder = _holder(git, branch)
-    if folder is None:
-        _require_nothing_ignored(git, old, new)
-        return None
-    checkout = Git(folder)
-    if folder != git.path:
-        _require_seen(checkout)
-    git_recovery.repair(_as_users(checkout))
-    _require_at_rest(checkout)
-    _require_no_edits(checkout, old, new)
-    return checkout
+    way = Way(git, branch)
+    way.require_clear(entries.changes(git, old, new))
+    return way.checkout
+
+
+class Way:
+    """One look at the user's checkout, by which many changes can be judged. It raises InTheWay if none could land."""
+
+    def __init__(self, git: Git, branch: str) -> None:
+        _require_seen(git)
+        common = locate.common_folder(git.path)
+        for pattern in ("rebase-*/head-name", "rebase-merge/update-refs"):
+            for path in (*common.glob(pattern), *common.glob(f"worktrees/*/{pattern}")):
+                if f"refs/heads/{branch}" in path.read_text().splitlines():
+                    raise InTheWay(f"{branch} is being rebased. Finish or abort the rebase")
+        folder = _holder(git, branch)
+        self.checkout = Git(folder) if folder else None
+        if self.checkout:
+            if folder != git.path:
+                _require_seen(self.checkout)
+            git_recovery.repair(_as_users(self.checkout))
+            _require_at_rest(self.checkout)
+        self._files = _Files(self.checkout or git)
+
+    def require_clear(self, changes: Mapping[str, entries.Change]) -> None:
+        """Raise InTheWay if files of the user's are in the way of these changes."""
+        if self.checkout:
+            _require_no_edits(self._files, changes)
+        else:
+            _require_nothing_ignored(self._files, changes)
+
+
+class _Files:
+    """What git says of a checkout's files. It is asked each question once."""
+
+    def __init__(self, checkout: Git) -> None:
+        self.checkout = checkout
+        self.is_ignored = cache(checkout.ignores)
+
+    @cached_property
+    def index(self) -> dict[str, entries.Staged]:
+        return entries.index(self.checkout)
+
+    @cached_property
+    def uncommitted(self) -> set[str]:
+        return set(self.checkout.uncommitted())
+
+    @cached_property
+    def unmerged(self) -> set[str]:
+        return {path for path, staged in self.index.items() if staged.unmerged}
 
 
 def _as_users(checkout: Git) -> Worktree:
@@ -97,18 +136,17 @@ def _require_at_rest(checkout: Git) -> None:
         time.sleep(0.05)
 
 
-def _require_no_edits(checkout: Git, old: str, new: str) -> None:
-    changes = entries.changes(checkout, old, new)
-    index = entries.index(checkout)
-    blocking = set(changes).intersection(checkout.uncommitted())
-    blocking.update(path for path, staged in index.items() if staged.unmerged)
-    blocking.update(_hidden_edits(checkout, {path: index[path] for path in changes if path in index}))
+def _require_no_edits(found: _Files, changes: Mapping[str, entries.Change]) -> None:
+    checkout = found.checkout
+    blocking = found.unmerged | found.uncommitted.intersection(changes)
+    blocking.update(_hidden_edits(checkout, {path: found.index[path] for path in changes if path in found.index}))
     blocking.update(_untracked_in_the_way(checkout.path, changes))
     if blocking:
-        raise InTheWay(f"files in {checkout.path} are in the way: {listed(sorted(blocking))}. Commit or move them")
+        names = listed(sorted(blocking))
+        raise InTheWay(f"files in {checkout.path} are in the way: {names}. Commit or move them", changes)
 
 
-def _untracked_in_the_way(root: Path, changes: dict[str, entries.Change]) -> list[str]:
+def _untracked_in_the_way(root: Path, changes: Mapping[str, entries.Change]) -> list[str]:
     """List the files and folders that these changes would overwrite without meaning to."""
     deleted = path_case.Paths(root, (path for path, change in changes.items() if change.after is None))
     blocking = []
@@ -124,13 +162,14 @@ def _untracked_in_the_way(root: Path, changes: dict[str, entries.Change]) -> lis
     return blocking
 
 
-def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
+def _require_nothing_ignored(found: _Files, changes: Mapping[str, entries.Change]) -> None:
     """Refuse to add a file where a checkout that is on another branch has an ignored one.
 
     The next `git switch` would stop for an untracked file, but it deletes an ignored one.
     """
+    checkout = found.checkout
     blocking = set()
-    for path, (before, after) in entries.changes(checkout, old, new).items():
+    for path, (before, after) in changes.items():
         full_path = checkout.path / path
         if after is None or after.mode == entries.SUBMODULE:
             continue
@@ -139,9 +178,11 @@ def _require_nothing_ignored(checkout: Git, old: str, new: str) -> None:
                 blocking.add(f"{path}/")
         elif before is None:
             existing = [path] if os.path.lexists(full_path) else entries.displaced_by(checkout.path, path)
-            blocking.update(filter(checkout.ignores, existing))
+            blocking.update(filter(found.is_ignored, existing))
     if blocking:
-        raise InTheWay(f"ignored files in {checkout.path} are in the way: {listed(sorted(blocking))}. Move them")
+        raise InTheWay(
+            f"ignored files in {checkout.path} are in the way: {listed(sorted(blocking))}. Move them", changes
+        )
 
 
 def _is_untracked(root: Path, path: str, deleted: path_case.Paths) -> bool:
@@ -230,7 +271,7 @@ def _follow_submodules(checkout: Git, old: str, new: str) -> None:
             recurses = (checkout.configured("submodule.recurse") or "").lower() in ("true", "yes", "on", "1")
             if inner.commit("HEAD") == before.id and (recurses or not inner.branch()):
                 _require_at_rest(inner)
-                _require_no_edits(inner, before.id, after.id)
+                _require_no_edits(_Files(inner), entries.changes(inner, before.id, after.id))
                 options = ("--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules")
                 inner.run("checkout", *options, after.id)
                 _follow_submodules(inner, before.id, after.id)
