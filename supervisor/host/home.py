@@ -103,6 +103,11 @@ class Home:
             return usual
         return above / f".rig-check-{zlib.crc32(os.fsencode(usual)):08x}"
 
+    def side_runs(self, rig: str) -> Path:
+        """Return the folder for the clones of checks that run beside another."""
+        main = self.check_run(rig)
+        return main.with_name(f"{main.name}-beside")
+
     def source(self, rig: str, name: str) -> Path:
         """The folder under which a source's commands run."""
         return self.rig(rig) / "sources" / name

@@ -10,6 +10,7 @@ from supervisor.landing import flakiness, known_failures
 from supervisor.landing.checker import Checker
 from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
+from supervisor.model.errors import Interrupted
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.notifications import Notification
 from supervisor.model.rigs import BrokenTrunk, Rig, TrunkCheck
@@ -92,10 +93,16 @@ def examine(checker: Checker, base: str, tip: str) -> TrunkState:
     rig = checker.rig
     first = checker.run(tip, base)
     run = first if first.passed else checker.run(tip, base)
-    if not run.passed:
-        return TrunkState(_mark_broken(store, rig, base, tip, run))
-    record(store, rig, base, tip, run)
-    mark_fixed(store, rig, base, tip)
+    # A train may have landed meanwhile, and a verdict on the old tip must not replace the one on the new.
+    with checker.lanes.trunk_at_rest():
+        has_moved = checker.tree.repo.tip(rig.rules.tip_of(base)) != tip
+        if has_moved and not run.passed:
+            raise Interrupted(f"{base} has moved since it failed the check")
+        if not run.passed:
+            return TrunkState(_mark_broken(store, rig, base, tip, run))
+        if not has_moved:
+            record(store, rig, base, tip, run)
+            mark_fixed(store, rig, base, tip)
     if not first.passed:
         flakiness.record_flake(store, rig, tip, first)
     return TrunkState(is_flaky=not first.passed)

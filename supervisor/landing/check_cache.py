@@ -54,5 +54,6 @@ class CheckCache:
             path.unlink(missing_ok=True)
             return
         files.write(path, json.dumps(each_text(plain(run), self.context.store.mask)), durable=False)
-        for old in sorted(self.folder.glob("*.json"), key=os.path.getmtime)[:-MAX_RUNS]:
-            old.unlink()
+        with suppress(FileNotFoundError):  # A check that ran beside this one is doing the same.
+            for old in sorted(self.folder.glob("*.json"), key=os.path.getmtime)[:-MAX_RUNS]:
+                old.unlink()

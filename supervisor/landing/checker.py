@@ -1,6 +1,5 @@
 """The landing worktree, where merges are made, and running the check on them."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from supervisor.context import Context
 from supervisor.host import files
 from supervisor.host.git import switching
 from supervisor.host.git.worktree import Worktree
+from supervisor.landing import lanes
 from supervisor.landing.check_cache import CheckCache
 from supervisor.landing.fresh_clone import FreshClone, Overlay
 from supervisor.model.errors import RigError
@@ -21,6 +21,7 @@ from supervisor.seats import detection, worktree_setup
 from supervisor.work import job_slots, proofs
 
 NO_EXTRAS = Extras()
+LONGEST_LOG = 1 << 24  # More than a log keeps.
 
 
 class Purpose(StrEnum):
@@ -54,10 +55,20 @@ class Checker:
         self.rig = rig
         self.wanted = wanted
         self.tree = worktree(context, rig)
-        self.clone = FreshClone(context, rig)
-        self.log = self.clone.log
-        self.clone.stop()
+        self.lanes = lanes.Lanes(context, rig)
         self.cache = CheckCache(context, rig)
+        self._output = b""  # Of its latest run. The lane's log is the next check's to overwrite.
+        self._failed_in_company: set[str] = set()  # Commits.
+        self._stop_abandoned_runs()
+
+    def _stop_abandoned_runs(self) -> None:
+        """Stop what the checks of a killed supervisor have left running."""
+        for lane in lanes.ALL:
+            clone = FreshClone(self.context, self.rig, lane)
+            if clone.is_in_use():
+                with self.lanes.if_free(lane) as is_ours:
+                    if is_ours:
+                        clone.stop()
 
     def go_to(self, commit: str) -> Worktree:
         """Reset the landing worktree to a commit, creating the worktree if need be."""
@@ -90,6 +101,16 @@ class Checker:
             return None
         return run if extras.met_by(run) else None
 
+    def first_try(self, commit: str, base: str, rows: Sequence[Row], purpose: Purpose, extras: Extras) -> Run:
+        """Check a commit, beside other checks if any are running. The caller must confirm a failure with `run`.
+
+        Callers do not confirm a time-out, or a failure of the extras. So if those had company, they are confirmed here.
+        """
+        run = self.run(commit, base, rows, purpose, extras, alone=False)
+        if commit in self._failed_in_company and (run.passed or run.late):
+            return self.run(commit, base, rows, purpose, extras)
+        return run
+
     def run(
         self,
         commit: str,
@@ -98,6 +119,8 @@ class Checker:
         purpose: Purpose = Purpose.TRUNK,
         extras: Extras = NO_EXTRAS,
         overlay: Overlay | None = None,
+        *,
+        alone: bool = True,
     ) -> Run:
         """Check a commit that is on the branch `base`, or is to land there."""
         context = self.context
@@ -112,12 +135,22 @@ class Checker:
         priority = Priority.URGENT if is_urgent else Priority.ROUTINE
         seconds = rules.check_timeout * max(len(commands), len(recipe.steps)) + worktree_setup.SETUP_SECONDS
         cache_file = self.cache.path_for(commit, recipe)
-        with job_slots.slot(context, rules.heavy, Job("check", priority, commands[0], seconds), self.wanted):
+        with (
+            job_slots.slot(context, rules.heavy, Job("check", priority, commands[0], seconds), self.wanted),
+            self.lanes.enter(self.wanted, alone=alone) as has_had_company,
+            self.lanes.take(self.wanted) as lane,
+        ):
             if self.tree.repo.is_partial():
                 self.go_to(commit)  # This fetches the files that it has left on its remote.
-            run = self.clone.run(commit, base, recipe, overlay, extras, self.wanted)
-        if not run.passed or run.unmet or run.hidden:
-            self._require_disk_space()
+            clone = FreshClone(context, self.rig, lane)
+            run = clone.run(commit, base, recipe, overlay, extras, self.wanted)
+            if not run.passed or run.unmet or run.hidden:
+                self._require_disk_space()
+                if has_had_company():
+                    self._failed_in_company.add(commit)
+            elif commit in self._failed_in_company:
+                self.lanes.note_collision()
+            self._output = files.last_bytes(clone.log, LONGEST_LOG)
         if not overlay:
             self.cache.keep(cache_file, run)
         context.store.log(
@@ -133,14 +166,15 @@ class Checker:
         return run
 
     def _require_disk_space(self) -> None:
-        full_folder = files.full(self.log.parent, self.rig.repo)
+        full_folder = files.full(self.context.home.checks(self.rig.name), self.rig.repo)
         if full_folder:
             raise RigError(f"the disk of {full_folder} is full, so a failed check proves nothing. Free some space")
 
     def keep_log(self, row: Row) -> KeptLog:
         """Save the output of the latest run, in which the row failed."""
-        copy = self.log.with_name(f"row-{row.id}.log")
-        shutil.copyfile(self.log, copy)
+        copy = self.context.home.checks(self.rig.name) / f"row-{row.id}.log"
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(self._output)
         attached = []
         if copy.stat().st_size <= proofs.MAX_FILE:
             attached = proofs.copy_in(self.context, self.rig.name, [copy])

@@ -42,7 +42,9 @@ class Examiner:
         self.onto = self.rig.rules.onto(row.base)
         self.extras = Extras(row.verify, self.rig.rules.hidden_check)
         self.context.sharing.receive(self.rig, row)
-        self.tip = workspace.fresh_tip(self.rig, row.base)
+        with checker.lanes.trunk_at_rest():  # A train may be running, and these two must be of one moment.
+            self.tip = workspace.fresh_tip(self.rig, row.base)
+            self.kept = kept_tests.in_force(self.store, self.rig.name) if self._goes_to_trunk() else []
         self.merged = ""
 
     def examine(self) -> None:
@@ -90,7 +92,10 @@ class Examiner:
             earlier_pass = self.checker.passed_before(self.merged, self.row.base, self.extras)
             if earlier_pass:
                 return earlier_pass
-        run = self._run_until_failure(flakiness.PASSES_OWED if was_unsteady else 1)
+        if was_unsteady:
+            run = self._run_until_failure(flakiness.PASSES_OWED)
+        else:
+            run = self.checker.first_try(self.merged, self.row.base, [self.row], Purpose.HAND_IN, self.extras)
         if not run.passed:
             return self._handle_failure(run)
         if not earlier:
@@ -176,7 +181,7 @@ class Examiner:
         """Set up the comparison of the row's tests with the trunk's."""
         row = self.row
         commands = [run.check or "", *row.verify]
-        kept = kept_tests.in_force(self.store, self.rig.name) if self._goes_to_trunk() else []
+        kept = self.kept
         change = Change(history, self.tip, self.merged, commands, ())
         has_tests = (
             run.report.runners or run.tally or change.test_side or any(map(files.is_test, change.tree(self.tip)))

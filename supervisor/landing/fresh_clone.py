@@ -14,6 +14,7 @@ from supervisor.host.git.clone import Clone
 from supervisor.host.git.runner import GitError
 from supervisor.host.sandbox import mounts
 from supervisor.host.sandbox.walls import Wall
+from supervisor.landing import lanes
 from supervisor.model import reports
 from supervisor.model.reports import Report
 from supervisor.model.rigs import Rig
@@ -39,12 +40,19 @@ class Overlay(NamedTuple):
 
 
 class FreshClone:
-    def __init__(self, context: Context, rig: Rig) -> None:
+    """The clone of one lane. Its caller holds that lane."""
+
+    def __init__(self, context: Context, rig: Rig, lane: int) -> None:
         self.context = context
         self.rig = rig
-        self.log = context.home.checks(rig.name) / "latest.log"
-        self.caches = context.home.checks(rig.name) / "caches"
+        self.port = lanes.port(rig, lane)
+        kept = context.home.checks(rig.name)
         self.folder = context.home.check_run(rig.name)
+        if lane != lanes.MAIN:
+            kept /= f"lane-{lane}"
+            self.folder = context.home.side_runs(rig.name) / str(lane)
+        self.log = kept / "latest.log"
+        self.caches = kept / "caches"
         self.temporary = self.folder / "tmp"  # A link to the run's TMPDIR, which is elsewhere to keep it short.
         self.clone = Clone(rig.repo, self.folder / "clone" / Path(rig.repo).name)
 
@@ -60,6 +68,7 @@ class FreshClone:
         """Clone a commit, and run the setup, the check and the extras in it. Stop all that they started."""
         self.clear_away()
         self.log.parent.mkdir(parents=True, exist_ok=True)
+        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         self.log.unlink(missing_ok=True)
         started = time.monotonic()
@@ -206,7 +215,7 @@ class FreshClone:
         if not (names or result.passed):
             names = [UNNAMED]
         if names:  # For the user. A pass must not replace it, as the trunk is tried straight after a row that fails.
-            shutil.copyfile(log, self.log.with_name("hidden.log"))
+            shutil.copyfile(log, self.context.home.checks(self.rig.name) / "hidden.log")
         return run._replace(hidden_check=command, hidden=tuple(dict.fromkeys(names)))
 
     def _run_with_reports(
@@ -226,7 +235,7 @@ class FreshClone:
         return self.context.rig(self.rig.name).excused_tests
 
     def _worktree_env(self) -> WorktreeEnv:
-        return WorktreeEnv(self.context, self.rig, self.clone.path, "check", self.rig.port, self.folder)
+        return WorktreeEnv(self.context, self.rig, self.clone.path, "check", self.port, self.folder)
 
     def _variables(self) -> dict[str, str]:
         env = self._worktree_env().variables()
@@ -282,9 +291,13 @@ class FreshClone:
             shutil.move(self.clone.path / name.rstrip("/"), self.caches / str(number))
         files.write(self.caches / "list", "\0".join(names), durable=False)
 
+    def is_in_use(self) -> bool:
+        """Say whether a run has begun and has not been stopped."""
+        return self.temporary.is_symlink()
+
     def stop(self) -> None:
         """Stop all that the latest run started, even under a supervisor that was killed. Its files stay to be read."""
-        if not self.temporary.is_symlink():
+        if not self.is_in_use():
             return
         shell.end_leftovers(self.clone.path)
         if self.clone.path.is_dir():
@@ -298,6 +311,10 @@ class FreshClone:
     def clear_away(self) -> None:
         self.stop()
         _discard(self.folder)
+
+
+def in_each_lane(context: Context, rig: Rig) -> list[FreshClone]:
+    return [FreshClone(context, rig, lane) for lane in lanes.ALL]
 
 
 def _discard(folder: Path) -> None:

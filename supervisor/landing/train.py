@@ -242,7 +242,8 @@ class Train:
         extras = Extras(tuple(dict.fromkeys(commands)), self.rig.rules.hidden_check)
         run = None if afresh else self.checker.passed_before(commit, base, extras)
         if not run:
-            run = self.checker.run(commit, base, rows, Purpose.LANDING, extras)
+            run_check = self.checker.run if self.runs else self.checker.first_try
+            run = run_check(commit, base, rows, Purpose.LANDING, extras)
         self.runs[commit] = run
         if not run.passed:
             return run
@@ -373,7 +374,7 @@ class Train:
                 self.store.rows.update(entry.row, checked=commit, sealed=True)
                 self.require_open_gates(entry)
         try:
-            moved = self.trunk.advance(self.tip, commit)
+            moved = self._advance(batch)
         except CommitsRefused as refusal:
             self._unseal_unless_landed(batch)
             if count == 1:
@@ -386,7 +387,18 @@ class Train:
             raise
         if not moved:
             self._unseal_unless_landed(batch)
-            return False
+        return moved
+
+    def _advance(self, batch: Sequence[BatchEntry]) -> bool:
+        """Move the trunk to a sealed batch, and finish its rows. Return False if the trunk had moved."""
+        with self.checker.lanes.trunk_at_rest():
+            moved = self.trunk.advance(self.tip, batch[-1].commit)
+            if moved:
+                self._finish_batch(batch)
+        return moved
+
+    def _finish_batch(self, batch: Sequence[BatchEntry]) -> None:
+        commit = batch[-1].commit
         with self.store.transaction():
             for entry in batch:
                 self._finish(find(self.store, entry.row.id), entry.commit)
@@ -396,7 +408,6 @@ class Train:
             self.store.log(
                 "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[entry.row.id for entry in batch]
             )
-        return True
 
     def return_refused(self, row: Row, refusal: CommitsRefused) -> None:
         """Send back a row whose commits the remote refuses. The link that would let them through is left out."""

@@ -1,4 +1,4 @@
-"""The landing part of a sweep: one train at a time for each repository."""
+"""The landing part of a sweep: one train at a time for each repository, and beside it the checks of submitted rows."""
 
 import time
 from collections import defaultdict
@@ -12,9 +12,12 @@ from supervisor.forge.interface import Limited
 from supervisor.forge.lander import PullRequestLander
 from supervisor.host.git import locate
 from supervisor.host.git.advancing import InTheWay
+from supervisor.host.git.repository import Git
+from supervisor.host.git.runner import GitError
 from supervisor.landing import broken_trunk, locked_tests, no_check
 from supervisor.landing.checker import Checker
 from supervisor.landing.examiner import Examiner
+from supervisor.landing.lanes import Lanes
 from supervisor.landing.train import Train
 from supervisor.loop import row_errors
 from supervisor.loop.obstructed_rows import ObstructedRows
@@ -25,6 +28,7 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules import checks, submitted
 from supervisor.rules.pull_requests import on_forge
+from supervisor.rules.row_order import RowOrder
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection, workspace
 from supervisor.seats.failures import Task
@@ -55,6 +59,9 @@ class Landings:
                 self._look_at_trunk(rig, busy)
             if rig.repo not in busy:
                 self._start_next_job(rig, rows, [] if forge_pause else waiting, busy)
+            self._start_examinations(context, rig, rows, busy)
+            if rig.repo not in busy and self._obstructed[rig.name].numbers() and _look_key(rig) not in busy:
+                self._start(rig, busy, partial(self._look_at_checkout, rig=rig), "looking at your checkout")
             if uses_forge:
                 self.pulls.sweep(context, rig, rows, busy)
         if uses_forge and not forge_pause:  # A pause is often followed by cancels.
@@ -65,7 +72,7 @@ class Landings:
                 context.store.rows.explain(row, reason)
 
     def _start_next_job(self, rig: Rig, rows: Sequence[Row], waiting: Sequence[Row], busy: set[str]) -> None:
-        """Try a row's locked tests, or else run a train, or else check a row that was submitted."""
+        """Try a row's locked tests, or else run a train."""
         self._obstructed[rig.name].keep_only(rig, waiting)
         obstructed = self._obstructed[rig.name].numbers()
         ready = [
@@ -85,13 +92,29 @@ class Landings:
             batch = _next_batch(rig, ready, base)
             job = partial(self.run_train, rig=rig, base=base, rows=batch)
             self._start(rig, busy, job, f"landing on {base}", *map(polling.key, batch))
+
+    def _start_examinations(self, context: Context, rig: Rig, rows: Sequence[Row], busy: set[str]) -> None:
+        """Check the rows that were submitted, as many at once as there are lanes."""
+        unchecked = [
+            row
+            for row in rows
+            if submitted.is_due(row, rig.rules)
+            and not (row.hold or row.pause)
+            and busy.isdisjoint([row_key(row), _examination_key(row)])
+        ]
+        if not unchecked:
             return
-        unchecked = [row for row in free_rows if submitted.is_due(row, rig.rules) and not (row.hold or row.pause)]
-        if unchecked:
-            first = min(unchecked, key=lambda row: (-row.priority.rank, row.moved_at))
-            self._start(rig, busy, partial(self._examine, name=rig.name, row=first), f"checking {row_key(first)}")
-        elif obstructed and _look_key(rig) not in busy:
-            self._start(rig, busy, partial(self._look_at_checkout, rig=rig), "looking at your checkout")
+        lanes = Lanes(context, rig).count()
+        keys = [f"examiner {number} of {rig.name}" for number in range(lanes)]
+        if lanes == 1 or _must_examine_between_trains(rig, rows):
+            keys = [rig.repo]
+        free_keys = [key for key in keys if key not in busy]
+        if free_keys and len(unchecked) > 1:
+            unchecked.sort(key=RowOrder(rows, rig.rules.age_after).place)
+        for key, row in zip(free_keys, unchecked, strict=False):
+            job = partial(self._examine, name=rig.name, row=row)
+            if self.workers.start([key, _examination_key(row)], job, Task(f"checking {row_key(row)}", rig)):
+                busy.update([key, _examination_key(row)])
 
     def _look_at_checkout(self, context: Context, rig: Rig) -> None:
         """See which rows are no longer kept from landing by the user's files, unless that was done a moment ago."""
@@ -225,6 +248,23 @@ class Landings:
         if isinstance(error, Limited):  # A forge's rate limit passes without the user.
             error = Interrupted()
         row_errors.retry_later(self.workers, context, row, error, RETRY_AFTER)
+
+
+def _must_examine_between_trains(rig: Rig, rows: Sequence[Row]) -> bool:
+    """Say whether a submitted row's check needs the repository to itself.
+
+    It does until the first check and an interrupted landing are over. In a partial clone it needs the landing worktree.
+    """
+    if (rig.kind == RigKind.TEAM and checks.is_untried(rig)) or any(row.landing.sealed for row in rows):
+        return True
+    try:
+        return Git(rig.repo).is_partial()
+    except GitError:
+        return True  # The check will meet the same error, and record it on its row.
+
+
+def _examination_key(row: Row) -> str:
+    return f"the check of {row_key(row)}"
 
 
 def _look_key(rig: Rig) -> str:

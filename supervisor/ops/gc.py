@@ -12,7 +12,7 @@ from supervisor.host.git.repository import Git
 from supervisor.host.git.salvage import SALVAGE
 from supervisor.host.git.worktree import Worktree
 from supervisor.landing import scripted_rows
-from supervisor.landing.fresh_clone import FreshClone
+from supervisor.landing.fresh_clone import in_each_lane
 from supervisor.model.errors import RigError
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row, RowState
@@ -144,10 +144,10 @@ def _unfinished(rig: Rig, tree: Worktree) -> str | None:
 
 
 def _clones(session: Session, rig: Rig) -> Iterator[Candidate]:
-    """Offer the clone in which the check last ran."""
-    latest = FreshClone(session.context, rig)
-    if latest.folder.exists() and session.context.rig(rig.name).state == RigState.DOWN:
-        yield Candidate("clone", str(latest.clone.path), lambda: None, latest.clear_away)
+    """Offer the clones in which the check last ran."""
+    for latest in in_each_lane(session.context, rig):
+        if latest.folder.exists() and session.context.rig(rig.name).state == RigState.DOWN:
+            yield Candidate("clone", str(latest.clone.path), lambda: None, latest.clear_away)
 
 
 def _branches(session: Session, rig: Rig) -> Iterator[Candidate]:

@@ -95,7 +95,7 @@ def _remove_other_worktrees(session: Session, rig: Rig) -> list[str]:
     """Remove the worktrees of rows done by hand, and those for landing. Return the work that was kept."""
     from supervisor.host.git import switching
     from supervisor.landing.checker import worktree
-    from supervisor.landing.fresh_clone import FreshClone
+    from supervisor.landing.fresh_clone import in_each_lane
     from supervisor.seats import workspace
 
     context = session.context
@@ -106,7 +106,10 @@ def _remove_other_worktrees(session: Session, rig: Rig) -> list[str]:
         if row:
             kept += workspace.remove(context, rig, workspace.user_as_seat(context, rig, row))
     landing = worktree(context, rig)
-    FreshClone(context, rig).clear_away()
+    for clone in in_each_lane(context, rig):
+        clone.clear_away()
+    with suppress(OSError):
+        session.home.side_runs(rig.name).rmdir()
     if landing.exists():
         switching.remove(landing)
     return kept

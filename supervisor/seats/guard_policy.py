@@ -47,7 +47,7 @@ def _private_files(context: Context, rig: Rig, seat: Seat) -> list[Path]:
     paths += [home.environment(other.name) for other in context.store.rigs.all()]
     if rig.rules.hidden_check:
         paths += [Path(path) for path in rig.rules.hidden_paths]
-        paths += [home.checks(rig.name) / "hidden.log", home.check_run(rig.name)]
+        paths += [home.checks(rig.name) / "hidden.log", home.check_run(rig.name), home.side_runs(rig.name)]
     return paths
 
 
@@ -63,7 +63,7 @@ def policy(context: Context, rig: Rig, seat: Seat) -> dict[str, Any]:
     writable = [*own_roots, Path("/tmp"), Path(env.get("TMPDIR") or "/tmp"), *(users_home / name for name in CACHES)]
     # Any of these may lie under the temporary folder.
     fenced = [path for path in (users_home, Path(rig.repo)) if not any(path.is_relative_to(root) for root in own_roots)]
-    fenced += [home.root, home.check_run(rig.name), worktree / ".git"]
+    fenced += [home.root, home.check_run(rig.name), home.side_runs(rig.name), worktree / ".git"]
     if read_only(seat, row) and worktree not in own_roots:
         fenced.append(worktree)
     else:

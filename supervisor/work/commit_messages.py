@@ -53,7 +53,8 @@ def publishing(context: Context, rig: Rig, texts: Sequence[str]) -> Publishable:
     home = context.home
     worktrees = re.escape(str(home.landing(rig.name).parent)) + r"/[\w.-]+"
     clone = home.check_run(rig.name) / "clone" / Path(rig.repo).name
-    checkouts = [worktrees, re.escape(str(clone)), re.escape(rig.repo)]
+    side_clones = re.escape(str(home.side_runs(rig.name))) + r"/\d+/clone/" + re.escape(Path(rig.repo).name)
+    checkouts = [worktrees, re.escape(str(clone)), side_clones, re.escape(rig.repo)]
     private = [str(home.root), rig.repo, str(Path.home())]
 
     def publishable(text: str) -> str:

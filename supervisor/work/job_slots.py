@@ -19,10 +19,14 @@ GRACE = 30  # Past its time limit, for a holder that has been suspended and cann
 LOOK_AGAIN = 0.5  # A holder that is killed wakes nobody.
 
 
+def count(settings: Heavy) -> int:
+    """Return how many heavy jobs may run at once."""
+    return settings.slots or max(2, (os.cpu_count() or 1) // 4)
+
+
 def join(store: Store, settings: Heavy, job: Job) -> Job:
     """Add a job to this machine's queue."""
-    usual = max(2, (os.cpu_count() or 1) // 4)
-    job = job._replace(slots=settings.slots or usual, kind_slots=settings.classes.get(job.kind, 0))
+    job = job._replace(slots=count(settings), kind_slots=settings.classes.get(job.kind, 0))
     return store.jobs.add(job._replace(host=store.database.host, queued_at=time.time()))
 
 

@@ -41,6 +41,7 @@ def test_one_look_serves_all_the_rows_that_wait_for_a_file_and_none_is_merged_ag
     desk = desk()
     numbers = obstructed(desk, 3)
     world.commit({"other": "The trunk moves, and that changes nothing for them"})
+    desk.sweep()  # The seats' worktrees follow it.
     with git_commands(world) as counts:
         desk.sweep(3)
     assert (counts["status"], counts["merge"], counts["merge-tree"]) == (3, 0, 0)
