@@ -187,3 +187,13 @@ def test_a_refreshed_login_is_carried_both_ways_and_an_emptied_one_is_not(tmp_pa
     users.unlink()
     logins.exchange(tmp_path)
     assert not copy.exists()
+
+
+@pytest.mark.slow
+def test_a_sandboxed_reviewer_is_given_a_row_again_after_it_has_rejected_it(world):
+    start(world)
+    scripts = {"build": "echo helo >hello.txt", "rework": "echo hello >hello.txt", "review": "grep -q hello hello.txt"}
+    body = "\n".join(f"```scripted-{name}\n{script}\n```" for name, script in scripts.items())
+    row = world.create("Greet", "--body", body)
+    world.row_becomes(row, state="done")
+    assert (world.on_trunk("hello.txt"), len(world.events("row.returned"))) == ("hello", 1)

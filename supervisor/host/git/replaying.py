@@ -11,6 +11,7 @@ from supervisor.host.git.runner import IDENTITY, GitError
 
 def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
     """Merge these commits' trees. Return the tree, which has markers where they conflict, and those files."""
+    git = git.outside  # The merge runs there, and would not find a commit that was made in a sandbox.
     # Before 2.40 git cannot be told the base, so three stand-in commits lead it there.
     root = _stand_in(git, base)
     tree, conflicts = merging.try_merge(git, _stand_in(git, ours, "-p", root), _stand_in(git, theirs, "-p", root))
