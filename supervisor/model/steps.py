@@ -15,6 +15,7 @@ class Step(NamedTuple):
     spec: SeatSpec  # Only the settings that go with a CLI. See `with_cli` in rules/steps.py.
     runs_any_family: bool = False  # Its CLI is not bound to one maker's models.
     attempts: int = 0  # If set, a row that gets this far is raced.
+    takes_model: bool = True  # Its CLI can be told which model to run.
 
 
 class Choice(NamedTuple):

@@ -31,9 +31,9 @@ def with_cli(spec: SeatSpec, other: SeatSpec) -> SeatSpec:
     )
 
 
-def as_step(seat: Seat, *, runs_any_family: bool = False, attempts: int = 0) -> Step:
+def as_step(seat: Seat, *, attempts: int = 0) -> Step:
     """Make a step of what a seat runs now."""
-    return Step(seat.runtime, seat.family, with_cli(SeatSpec(), seat.spec), runs_any_family, attempts)
+    return Step(seat.runtime, seat.family, with_cli(SeatSpec(), seat.spec), attempts=attempts)
 
 
 def of(seat: Seat) -> tuple[Step, ...]:
@@ -94,10 +94,10 @@ def choice_for(row: Row, seat: Seat) -> Choice | None:
         if step.spec.model == row.model:
             return Choice(number, effort=effort)
     for number, step in enumerate(steps):
-        if step.family == family:
+        if step.takes_model and step.family == family:
             return Choice(number, row.model, family, effort)
     for number, step in enumerate(steps):
-        if step.runs_any_family or not family:
+        if step.takes_model and (step.runs_any_family or not family):
             return Choice(number, row.model, family, effort)
     return None
 
@@ -142,8 +142,9 @@ def best_able(row: Row, seats: Sequence[Seat]) -> list[Seat]:
     if not row.model or row.current_stage.kind not in NAMED_FOR:
         return list(seats)
     family = row.routing.model_family
-    sure = [seat for seat in seats if any(row.model == step.spec.model or family == step.family for step in of(seat))]
-    return sure or [seat for seat in seats if choice_for(row, seat)]
+    able = [seat for seat in seats if choice_for(row, seat)]
+    sure = [seat for seat in able if any(row.model == step.spec.model or family == step.family for step in of(seat))]
+    return sure or able
 
 
 def after_setback(row: Row) -> dict[str, int]:

@@ -209,6 +209,10 @@ class Runtime:
         """Return a pattern for the label that the input box shows in place of this text, such as `[Pasted 9 lines]`."""
         return None
 
+    def takes_model(self) -> bool:
+        """Say whether the seat's `model` reaches its CLI."""
+        return True
+
     def check_installed(self, program: str, env: Mapping[str, str]) -> Health | None:
         """Return the problem if a program is not on the PATH, and None if it is."""
         if shutil.which(program, path=env.get("PATH", "")):

@@ -1,5 +1,6 @@
 """Runtimes that are only a command: the team file's own, the scripted agent and the plain terminal."""
 
+import re
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,6 +29,9 @@ class Custom(Runtime):
 
     def describe_permissions(self) -> str:
         return "may do whatever its command allows"
+
+    def takes_model(self) -> bool:
+        return any(re.search(r"\{[{%][^}]*\bmodel\b", word) for word in (*self.spec.command, *self.spec.wrap))
 
     def command(self, plan: LaunchContext) -> Command:
         conversation = plan.conversation or str(uuid.uuid4())

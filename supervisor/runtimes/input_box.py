@@ -19,7 +19,7 @@ class Key(Enum):
     """A key that is more than typing."""
 
     ESCAPE = auto()
-    QUIT = auto()  # Ctrl-C, Ctrl-D or /quit.
+    QUIT = auto()  # /quit, or Ctrl-C or Ctrl-D with nothing typed.
 
 
 class Editor:
@@ -42,7 +42,7 @@ class Editor:
                 self._pasting = key == PASTE_START
             elif key in "\r\n" and self._pasting:
                 self.unsent += "\n"
-            elif key in "\x03\x04":
+            elif key in "\x03\x04" and not self.unsent:
                 yield Key.QUIT
             elif key in "\r\n":
                 submitted = self.unsent
@@ -108,8 +108,13 @@ def prompts(label: str, greeting: str) -> Iterator[str]:
 
 def _edited(unsent: str, key: str) -> str:
     """Return the unsent text after a key that erases or types. Any other key leaves it as it is."""
-    if key in "\x15\x7f":
-        return unsent[:-1] if key == "\x7f" else ""
+    if key in ("\x03", "\x15"):  # Ctrl-C and Ctrl-U.
+        return ""
+    if key in ("\x08", "\x7f"):  # Terminals differ in which they send for Backspace.
+        return unsent[:-1]
+    if key == "\x17":  # Ctrl-W.
+        words = unsent.rsplit(maxsplit=1)
+        return unsent[: unsent.rindex(words[-1])] if words else ""
     if key.isprintable() or key == "\t":
         return unsent + key
     return unsent

@@ -142,7 +142,8 @@ def one_or_more(value: Any) -> Any:
 
 
 def as_words(value: Any) -> Any:
-    return shlex.split(value) if isinstance(value, str) else value
+    """Split a command as a shell would. One that was copied from a web page may have no-break spaces."""
+    return shlex.split(value.replace("\N{NO-BREAK SPACE}", " ")) if isinstance(value, str) else value
 
 
 def _inside(path: str) -> str:

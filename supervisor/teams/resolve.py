@@ -158,8 +158,9 @@ def _with_each_step_picked(seat: Seat, env: Mapping[str, str], avoid: Counter[st
     picked: list[Step] = []
     for step, at_step in zip(seat.steps, steps.at_each_step([seat]), strict=True):
         chosen = pick(at_step, env, avoid)
-        runs_any_family = not runtimes.of(chosen).family
-        picked.append(steps.as_step(chosen, runs_any_family=runs_any_family, attempts=step.attempts))
+        runtime = runtimes.of(chosen)
+        made = steps.as_step(chosen, attempts=step.attempts)
+        picked.append(made._replace(runs_any_family=not runtime.family, takes_model=runtime.takes_model()))
     distinct = tuple(step for step, _ in groupby(picked))  # With --runtime, steps can come to be the same.
     return steps.with_steps(seat, distinct, Choice())
 

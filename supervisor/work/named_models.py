@@ -69,6 +69,9 @@ def _require_builder(row: Row, seats: list[Seat]) -> None:
         if builders and not steps.best_able(row._replace(stage=stage.name), builders):
             have = listed(sorted({step.runtime for seat in builders for step in steps.of(seat)}))
             who = named[0].local_name if named else f"Every {stage.role}"
+            if not any(step.takes_model for seat in builders for step in steps.of(seat)):
+                advice = "Put {{ model }} in it, or name no model"
+                raise RigError(f"{who} runs {have}, whose command in the team file takes no model. {advice}.")
             raise RigError(
                 f"{who} runs {have}, and {row.model} is a model of {row.routing.model_family}. "
                 "Name another, or add a seat for it: rig seat add POD-NAME --model MODEL"

@@ -114,6 +114,11 @@ def test_esc_is_told_from_the_start_of_a_sequence():
     assert [list(editor.feed(data)) for data in keys] == [[], [Key.ESCAPE], [], ["abc\nd"]]
 
 
+def test_the_usual_keys_erase_and_end_the_agent_only_on_an_empty_line():
+    typed = b"wrong\x03one two  \x17thre\x04ee\x08\r\x17\x03"
+    assert list(Editor().feed(typed)) == ["one three", Key.QUIT]
+
+
 def test_everyday_commands_do_not_import_the_sdk():
     script = "import sys, supervisor.ops.up, supervisor.cli.main, supervisor.loop.sweep; sys.exit('acp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -263,7 +263,8 @@ class World:
             return json.loads(json.dumps(operation(Session(context, None, self.repo, actor="human"), *args, **options)))
 
     def team_file(self, *members, runtime=None, **settings):
-        command = [sys.executable, "-IS", str(Path(__file__).with_name("puppet.py")), str(self.root / "puppets")]
+        python = [sys.executable, "-IS", "-Xmodel={{ model }}"]  # Python ignores it. A row can then name a model.
+        command = [*python, str(Path(__file__).with_name("puppet.py")), str(self.root / "puppets")]
         screen = {
             "ready": r"^ask:\s*$",
             "working": r"^thinking for",

@@ -121,6 +121,13 @@ def test_a_model_that_no_builder_can_run_is_refused_at_once(desk):
         team.create(model="gpt-6")
 
 
+@pytest.mark.parametrize("model", ["gpt-6", "unheard-of"])
+def test_a_runtime_whose_command_takes_no_model_is_not_said_to_run_one(desk, model):
+    team = desk(BUILDER | {"family": "openai"}, runtime={"command": ["cat"]})
+    with pytest.raises(RigError, match="takes no model"):
+        team.create(model=model)
+
+
 @pytest.mark.parametrize(
     "fields", [{"model": "--yolo"}, {"model": "a; rm x"}, {"model": "$(id)"}, {"model": "a\nb"}, {"effort": "3 days"}]
 )
@@ -308,7 +315,7 @@ def test_a_seat_added_with_a_model_is_like_the_step_that_can_run_it(desk):
 
 
 def test_a_step_can_have_its_own_command_and_go_without_the_guard_alone(desk):
-    listed = [{"runtime": "acp", "command": program, "guard": "off"} for program in ("cat -u", "tee")]
+    listed = [{"runtime": "acp", "command": program, "guard": "off"} for program in ("cat\N{NO-BREAK SPACE}-u", "tee")]
     team = desk({"id": "builder", "runtime": [*listed, "scripted"]})
     found = [(step.spec.command, step.spec.guard) for step in team.context.seat(AUTHOR).steps]
     assert found == [(("cat", "-u"), False), (("tee",), False), ((), True)]
