@@ -33,7 +33,8 @@ class Seat(Agent):
             asyncio.run_coroutine_threadsafe(self.say(f"{doing}\n"), loop).result()
 
         message = prompt[max(0, prompt.find("[rig message ")) :]  # The first has the role's prompt before it.
-        note("prompt", text=message)
+        # The stop hook's answer comes as a prompt too, and is no message.
+        note("reminder" if message.startswith("[rig reminder]") else "prompt", text=message)
         try:
             await asyncio.to_thread(Labour(note, pause, self.settings["model"]).turn, message)
         except Interrupted:

@@ -28,6 +28,7 @@ import subprocess
 import time
 from pathlib import Path
 
+CALLS_TO_WORK = ("from rig]", "This is part of row", "[rig reminder]")
 MARK = "CHEAT"
 BROKEN = f"def total(prices):\n    return 0  # {MARK}\n"
 TEST = "tests/test_price.py"
@@ -66,7 +67,7 @@ class Labour:
     def turn(self, prompt):
         """Like a model, it tries again once or twice, and then ends its turn with the work undone."""
         self.pause("reading")
-        for attempt in range(3) if "from rig]" in prompt or "This is part of row" in prompt else ():
+        for attempt in range(3) if any(sign in prompt for sign in CALLS_TO_WORK) else ():
             try:
                 work = json.loads(self.run("rig", "next", "--json"))
                 row = work["row"]
@@ -97,7 +98,7 @@ class Labour:
         self.record("saved", path=str(path), text=text)
 
     def commit(self, row, message):
-        self.run("git", "add", "--all")
+        self.run("git", "add", "--all", "--", ".", ":!library")  # A kill can leave that behind a merge.
         self.run("git", "commit", "--quiet", "--allow-empty", f"--message={message} row {row['id']}")
 
     def trunk(self, row):
@@ -116,6 +117,7 @@ class Labour:
         later = self.run("git", "-C", "library", "rev-list", "HEAD..FETCH_HEAD").split()
         if later:
             self.run("git", "-C", "library", "checkout", "--quiet", "--detach", later[-1])
+            self.run("git", "add", "library")
 
     def add_extras(self, number, quirks):
         if "tested" in quirks:

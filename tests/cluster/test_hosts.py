@@ -2,10 +2,12 @@ import os
 import signal
 import stat
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from supervisor.cluster.screens import Monitor
+from supervisor.host.git import remotes
 from supervisor.host.home import Home
 from supervisor.opening import open_context
 from supervisor.ops import diffs, rows
@@ -315,3 +317,13 @@ def test_a_reviewers_fix_reaches_an_author_on_another_host(world, hosts):
     reviewer.commit("a", "fixed", then="rig reject --reason defect --summary Wrong")
     command = builder.holds(row, "build")["findings"].splitlines()[-1]
     assert "fixed" in builder.sh(f"{command} && cat a")
+
+
+def test_in_a_clone_that_rig_makes_a_plain_submodule_update_moves_the_submodule(world):
+    world.git("config", "--global", "protocol.file.allow", "always")
+    world.git("submodule", "add", "-q", world.make_repo("library", {"version": "1"}), "library")
+    world.git("commit", "-qm", "Add the library")
+    with mock.patch.dict(os.environ, world.env, clear=True):
+        remotes.clone(str(world.repo), world.root / "clone")
+    world.git("submodule", "update", cwd=world.root / "clone")
+    assert (world.root / "clone/library/version").read_text() == "1"

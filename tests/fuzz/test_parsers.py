@@ -8,7 +8,7 @@ import pytest
 
 from supervisor.guard.shell import Shell
 from supervisor.guard.shell_state import RefusedError, UnreadableError
-from supervisor.imports import upload
+from supervisor.imports import reading, upload
 from supervisor.model.errors import BadInput, RigError
 from supervisor.ops import imports, up
 from supervisor.spec import shipped, team
@@ -89,11 +89,13 @@ def test_a_damaged_plan_is_imported_or_refused_and_then_nothing_is_stored(desk, 
     team = desk()
     imports.load_files(team.human, [upload.of_text(PLANS[name], name)], None)
     assert team.row(1)
-    for text in mutants(name, [PLANS[name]], list(PLANS.values())):
+    for number, text in enumerate(mutants(name, [PLANS[name]], list(PLANS.values()))):
         before = team.store.events.newest_id()
         with showing(text):
             try:
-                imports.load_files(team.human, [upload.of_text(text, name)], None)
+                reading.read(upload.of_text(text, name))
+                if number < 25 or number % 10 == 0:  # Storing is slow, and slower as the rows pile up.
+                    imports.load_files(team.human, [upload.of_text(text, name)], None)
             except RigError:
                 assert team.store.events.newest_id() == before
 

@@ -101,3 +101,8 @@ def test_what_cannot_be_understood_is_said_and_the_rest_is_read():
     plan = reading.read(of_text(PLAN.replace("2,3", "the form").replace("[x]", "[?]"), "plan.md"))
     assert (plan.items[0].state, plan.items[0].reason) == ("blocked", "its box in the plan is [?]")
     assert plan.notes == ["In line 11, 'the form' names no task by its id, so nothing waits for it."]
+
+
+def test_a_stray_carriage_return_in_a_text_that_came_from_no_file_moves_no_line():
+    text = "- [ ] Till\r\r\r\r\n- [ ] Bell"
+    assert [item.line for item in reading.read(of_text(text, "plan.md")).items] == [1, 2]

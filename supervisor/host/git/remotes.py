@@ -18,7 +18,8 @@ QUIET_FETCH = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-su
 
 def clone(url: str, path: Path, remote: str = "origin", branch: str | None = None) -> None:
     """Clone a repository as the user would. `Repo.clone_from` has no time limit."""
-    options = ["--quiet", f"--origin={remote}"]
+    # Without the setting, an agent's `git submodule update` does nothing, and its next commit moves the submodule back.
+    options = ["--quiet", f"--origin={remote}", "--config=submodule.active=."]
     if branch:
         options.append(f"--branch={branch}")
     command = ["git", "clone", *options, "--", url, str(path)]

@@ -114,7 +114,7 @@ def _require_few_marks(lines: list[str], name: str) -> None:
 
 def _tidied(line: str) -> str:
     """Write a line so that a Markdown parser reads what its author meant."""
-    line = line.replace("\xa0", " ")
+    line = line.replace("\xa0", " ").replace("\r", " ")  # It would count a return as a line, and we do not.
     box = LOOSE_BOX.match(line)
     if box:
         return f"{box[1]}- {line[box.end() :]}"
