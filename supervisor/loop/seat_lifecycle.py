@@ -13,7 +13,7 @@ from supervisor.loop.snapshot import Pass, SweepSnapshot
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import DesiredState, Launch, LaunchCause, RelayStage, Seat, SeatState
 from supervisor.model.text import listed
-from supervisor.rules import idleness
+from supervisor.rules import idleness, screen
 from supervisor.rules.stuck import StuckVerdict
 from supervisor.seats import conversations, handover, hook_check, launch, leftovers, progress, stopping
 from supervisor.seats.failures import Task
@@ -104,6 +104,8 @@ class SeatLifecycle:
         if self._hook_check.has_failed(observed, snapshot.messages_for(seat)):
             is_excused = self._hook_check.is_excused(observed)
             return partial(hook_check.try_again if is_excused else hook_check.give_up, observed=observed)
+        if _was_left_half_stopped(observed):
+            return _stop(observed, seat.relaunch or LaunchCause.IDLE)
         if observed.at_rest and seat.name not in snapshot.owned_rows:
             seat = conversations.leave_row(context.store, seat, snapshot.messages_for(seat), attended=observed.attended)
             if not observed.pane.attached:
@@ -222,6 +224,14 @@ def _relaunch_now_or_refuse(context: Context, seat: Seat, observed: ObservedSeat
         return _stop(observed, seat.relaunch)
     context.store.seats.update(seat, relaunch=None, fresh=False)  # `rig launch` reports this as a refusal.
     return None
+
+
+def _was_left_half_stopped(observed: ObservedSeat) -> bool:
+    """Say whether a supervisor ended after it had typed the command to quit. That would pass for the user's draft."""
+    runtime = observed.runtime
+    if not runtime.quit or observed.pane.attached or observed.activity != SeatState.IDLE or observed.at_rest:
+        return False
+    return screen.box_holds_only(observed.screen, runtime.patterns, runtime.quit)
 
 
 def _is_good_moment_to_relaunch(observed: ObservedSeat) -> bool:

@@ -158,6 +158,15 @@ def box(screen: Screen, patterns: Mapping[str, str]) -> Box:
     return Box.TEXT if has_text else Box.HIDDEN
 
 
+def box_holds_only(screen: Screen, patterns: Mapping[str, str], text: str) -> bool:
+    """Say whether the input box would be empty without this text."""
+    if not screen.cursor_line.endswith(text):
+        return False
+    lines = list(screen.lines)
+    lines[screen.y] = screen.cursor_line.removesuffix(text).rstrip(" ")
+    return box(screen._replace(lines=tuple(lines), x=screen.x - len(text)), patterns) == Box.EMPTY
+
+
 def box_ends_with(screen: Screen, ending: str) -> bool:
     """Say whether the text in the input box ends so, however the box wraps and frames it."""
     shown = "".join(screen.lines[max(0, screen.y - 2) : screen.y + 1])

@@ -7,6 +7,7 @@ from supervisor.model.seats import ContextUsage, Escalation, Launch, LaunchCause
 from supervisor.model.settings import Amount
 from supervisor.rules import budget, escalation, idleness, limit_retries, progress, stuck
 from supervisor.rules.escalation import EscalationStep
+from supervisor.rules.screen import Screen, box_holds_only
 from supervisor.rules.stuck import ProgressSigns
 from tests.support.records import RULES, seat
 
@@ -126,3 +127,9 @@ def test_a_budget_as_people_write_it(texts, amount):
 def test_a_budget_that_cannot_be_meant_is_refused(text):
     with pytest.raises(BadInput):
         budget.parse([text])
+
+
+def test_a_draft_that_only_ends_in_the_command_to_quit_is_the_users():
+    lines = ("ask: bye", "ask: good bye", "ask:")
+    found = [box_holds_only(Screen((line,), len(line), 0, ""), {"ready": r"^ask:\s*$"}, "bye") for line in lines]
+    assert found == [True, False, False]

@@ -7,7 +7,7 @@ from tests.runtimes.test_acp import COMMAND
 from tests.runtimes.test_main_job import BUILD
 from tests.runtimes.test_quota import BEGIN, FINISH, OTHER
 from tests.support import subscriptions
-from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, until
+from tests.support.world import BUILDER, REVIEWER, Puppet, Seat, kill, until
 
 MEND = "echo hello >hello.txt && git commit -qam Mend && rig done --summary 'Mended'"
 
@@ -132,3 +132,14 @@ def test_a_seat_whose_step_is_given_to_another_cli_ends_its_turn_guarded_and_the
     world.row_becomes(row, state="done")
     assert (world.on_trunk("half.txt"), world.on_trunk("hello.txt")) == ("half", "hello")
     assert world.look(lambda user: user.store.rows.get(row).routing.author_family) == "south"
+
+
+@pytest.mark.slow
+def test_a_command_to_quit_that_a_killed_supervisor_left_typed_does_not_hold_the_seat(world, model, start):
+    seat = start()
+    kill(world.supervisor())
+    seat.keys("-l", "/quit")
+    until(lambda: "/quit" in seat.screen())
+    world.rig("supervisor", "start")
+    model.on("Build row", run=BUILD)
+    world.row_becomes(world.create("Greet"), stage="review")
