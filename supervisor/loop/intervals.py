@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from supervisor.context import Context
 from supervisor.host.tmux import Pane
-from supervisor.model.seats import Seat, SeatState
+from supervisor.model.seats import Launch, Seat, SeatState
 from supervisor.seats.observe import ObservedSeat
 from supervisor.workers import MANY
 
@@ -27,7 +27,7 @@ def pause(context: Context, seats: Sequence[Seat], observed_seats: Mapping[str, 
     if starting >= MANY:  # Each step of each start wakes us, and the seats need the cores more.
         time.sleep(min(LONGEST_REST, REST_PER_CPU_SECOND * cpu))
     now = time.time()
-    had_hook = any(abs(now - observed.launch.hook_at) < BRISK for observed in observed_seats.values())
+    had_hook = any(abs(now - _state_reported_at(observed.launch)) < BRISK for observed in observed_seats.values())
     pauses = [CHANGING if starting or had_hook else IDLE]
     for message in context.store.messages.pending():
         since_typed = abs(now - (message.typed_at or 0))
@@ -36,6 +36,11 @@ def pause(context: Context, seats: Sequence[Seat], observed_seats: Mapping[str, 
             is_settling = until_enter > 0 and not message.enters  # A paste needs no pass before its Enter is due.
             pauses.append(until_enter if is_settling else TYPING)
     return min(pauses)
+
+
+def _state_reported_at(launch: Launch) -> float:
+    """Return when a hook last changed what the screen should show. A tool call in the middle of a turn does not."""
+    return launch.prompt_at if launch.hook == SeatState.WORKING else launch.hook_at
 
 
 class SlowPolling:

@@ -17,7 +17,7 @@ from supervisor.rules import idleness, screen
 from supervisor.rules.stuck import StuckVerdict
 from supervisor.seats import conversations, handover, hook_check, launch, leftovers, progress, stopping
 from supervisor.seats.failures import Task
-from supervisor.seats.observe import ObservedSeat, Watcher
+from supervisor.seats.observe import GLANCE_EVERY, SETTLED, ObservedSeat, Watcher
 from supervisor.seats.state import set_state
 from supervisor.workers import Workers
 
@@ -52,7 +52,10 @@ class SeatLifecycle:
         try:
             all_panes = self._list_panes(context)
             running = self._running(seats, launches)
-            captured = {observed.seat.name: observed for observed in self._watcher.look(context, running)}
+            at_work = {
+                seat.name for seat, live, pane in running if _is_left_to_work(this_pass.snapshot, seat, live, pane)
+            }
+            captured = {observed.seat.name: observed for observed in self._watcher.look(context, running, at_work)}
         except TmuxError as error:
             _mark_all_unknown(context, seats, str(error))
             return {}
@@ -203,6 +206,16 @@ class SeatLifecycle:
                 changed[pane] = text
         if changed:
             this_pass.context.tmux.label(changed)
+
+
+def _is_left_to_work(snapshot: SweepSnapshot, seat: Seat, live: Launch, pane: Pane) -> bool:
+    """Say whether a seat is well into a turn, by its own hooks, and nothing is to be typed into it or done to it."""
+    if seat.state != SeatState.WORKING or live.hook != SeatState.WORKING or time.time() - live.prompt_at < SETTLED:
+        return False
+    if seat.name in snapshot.messages or live.interrupt or pane.attached or snapshot.may_not_spend(seat):
+        return False
+    is_watched_closely = snapshot.rigs[seat.rig].rules.stuck_after < 10 * GLANCE_EVERY
+    return seat.wanted == DesiredState.UP and not (seat.relaunch or is_watched_closely)
 
 
 def _stop(observed: ObservedSeat, cause: LaunchCause | None = None, *, sleep: bool = False) -> Job:

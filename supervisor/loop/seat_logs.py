@@ -11,12 +11,13 @@ from supervisor.loop.snapshot import Pass
 from supervisor.model.seats import SeatState
 from supervisor.seats import metering, recording, transcript
 from supervisor.seats.failures import Task
-from supervisor.seats.observe import ObservedSeat
+from supervisor.seats.observe import GLANCE_EVERY, SETTLED, ObservedSeat
 from supervisor.work import guard_audit
 from supervisor.workers import Workers
 
 LOG_LAG = 30  # A CLI may write a turn's usage some time after its last hook.
 RECORD_EVERY = 5  # Seconds between two looks at one seat's commands.
+RECORD_IN_TURN_EVERY = 15
 
 
 class SeatLogs:
@@ -24,6 +25,7 @@ class SeatLogs:
         self.workers = workers
         self._audited_prompt_at: dict[str, float] = {}  # For each seat, the start of the last turn that was audited.
         self._recorded_stamps: dict[str, object] = {}  # For each seat, how its file stood when it was last recorded.
+        self._metered_at: dict[str, float] = {}  # By seat.
         self._archiving_slot = threading.Semaphore(1)  # Each archive is read whole, so many at once would need memory.
 
     def audit_turns(self, this_pass: Pass) -> None:
@@ -45,12 +47,22 @@ class SeatLogs:
         if time.time() - observed.pane.output_at > LOG_LAG and not observed.launch.turn_at:
             return  # Only a pane that has printed lately can have anything new.
         seat = observed.seat
-        metering.read(context.store, seat, observed.launch)
+        if self._is_metering_due(observed):
+            metering.read(context.store, seat, observed.launch)
         self._record_commands(context, observed)
         key = f"transcript of {seat.name}"
         if transcript.needs_rotating(context.home.transcript(seat.name)) and key not in self.workers.busy():
             task = Task("archiving its transcript", seat)
             self.workers.start([key], partial(self._archive, observed=observed), task, self._archiving_slot)
+
+    def _is_metering_due(self, observed: ObservedSeat) -> bool:
+        """Say whether to count a seat's usage now. Well into a turn, that is done every few seconds."""
+        now = time.time()
+        name = observed.seat.name
+        if _is_in_long_turn(observed) and 0 <= now - self._metered_at.get(name, 0) < GLANCE_EVERY:
+            return False
+        self._metered_at[name] = now
+        return True
 
     def _record_commands(self, context: Context, observed: ObservedSeat) -> None:
         path = _file_to_record(context, observed)
@@ -64,7 +76,7 @@ class SeatLogs:
         if is_due and key not in self.workers.busy():
             self._recorded_stamps[seat.name] = stamp
             self.workers.start([key], partial(recording.catch_up, seat=seat), task)
-            self.workers.rest(key, seconds=RECORD_EVERY)
+            self.workers.rest(key, seconds=RECORD_IN_TURN_EVERY if _is_in_long_turn(observed) else RECORD_EVERY)
 
     def _archive(self, context: Context, observed: ObservedSeat) -> None:
         seat = observed.seat
@@ -73,6 +85,11 @@ class SeatLogs:
         script = transcript.write_pipe_script(context.home, seat.name)
         reopen = partial(context.tmux.pipe, observed.pane, script)
         transcript.rotate(context.home.transcript(seat.name), secrets.masker(context.home.secrets), reopen)
+
+
+def _is_in_long_turn(observed: ObservedSeat) -> bool:
+    began_at = observed.launch.turn_at
+    return began_at is not None and time.time() - began_at > SETTLED
 
 
 def _file_to_record(context: Context, observed: ObservedSeat) -> Path | None:

@@ -15,7 +15,7 @@ MAX_LABEL = 200  # Of a mission, a key and the like.
 MAX_REASON = 4000
 SEALED = "[withheld "  # How the marker begins that the store has in place of a credential from the team file.
 MAX_DURATION = 3650 * UNITS["d"]
-CONTROLS = dict.fromkeys({*range(0x20), *range(0x7F, 0xA0)} - {ord("\n"), ord("\t")})
+CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # All but newline and tab.
 
 
 def duration(text: str) -> float:
@@ -69,7 +69,7 @@ def clean(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
         text = re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text)
-    return text.translate(CONTROLS).encode("utf-8", "replace").decode()
+    return re.sub(CONTROLS, "", text).encode("utf-8", "replace").decode()
 
 
 def accept(text: str, what: str, *, required: bool = True, limit: int = MAX_TEXT) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from supervisor.rules.screen import Box, Screen, ScreenState
@@ -18,12 +19,14 @@ class Dialog(NamedTuple):
     choice: str | None = None  # A pattern for the label of the choice to take. With none, Esc closes it.
 
 
-def recognise(screen: Screen, screen_state: ScreenState, known: Sequence[Dialog]) -> Dialog | None:
+@lru_cache(maxsize=64)  # Several steps of a pass ask, and the next pass often has the same screen.
+def recognise(screen: Screen, screen_state: ScreenState, known: tuple[Dialog, ...]) -> Dialog | None:
     """Find the dialog that is open. Above an input box, the same words are only part of the conversation."""
     if screen_state.box in (Box.EMPTY, Box.TEXT) and not screen_state.dialog:
         return None
+    text = screen.text
     for dialog in known:
-        if re.search(dialog.shows, screen.text, re.M):
+        if re.search(dialog.shows, text, re.M):
             return dialog
     return None
 

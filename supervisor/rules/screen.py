@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Mapping
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from supervisor.model.text import clean
 
 LAST_LINES = 10
 STYLE = re.compile(r"\x1b\[([0-9;:]*)m")
-LINK = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
+RESET = "\x1b[0m"
+LINK = re.compile(r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 PATTERNS = (
     "ready",  # From the cursor's line on, when the input box is empty.
     "working",  # In the pane's title or last lines, during a turn.
@@ -70,22 +72,25 @@ class ScreenState(NamedTuple):
 
 def parse(captured: list[str], x: int, y: int, title: str) -> Screen:
     """Make a screen from a capture with styles. Faint text in the input box is a placeholder, and is left out."""
-    lines = []
+    lines = clean(LINK.sub("", "\n".join(captured))).split("\n")
+    if y < len(captured):
+        runs = _runs(captured[:y], captured[y])
+        if _is_faint_after(runs, x):
+            lines[y] = clean("".join(text for text, _ in runs)[:x])
+    return Screen(tuple(line.rstrip(" ") for line in lines), x, y, title)
+
+
+def _runs(above: list[str], line: str) -> list[tuple[str, bool]]:
+    """Split a line where its style changes, and say of each piece whether it is faint. It begins in the style above."""
     style = Style()
-    for number, line in enumerate(captured):
-        if number != y and "\x1b" not in line:  # As most are.
-            lines.append(clean(line).rstrip(" "))
-            continue
-        parts = STYLE.split(LINK.sub("", line))
-        runs = [(parts[0], style.is_faint)]
-        for codes, text in zip(parts[1::2], parts[2::2], strict=True):
-            style = _restyled(style, codes)
-            runs.append((text, style.is_faint))
-        text = "".join(text for text, _ in runs)
-        if number == y and _is_faint_after(runs, x):
-            text = text[:x]
-        lines.append(clean(text).rstrip(" "))
-    return Screen(tuple(lines), x, y, title)
+    for codes in STYLE.findall("".join(above).rpartition(RESET)[2]):
+        style = _restyled(style, codes)
+    parts = STYLE.split(LINK.sub("", line))
+    runs = [(parts[0], style.is_faint)]
+    for codes, text in zip(parts[1::2], parts[2::2], strict=True):
+        style = _restyled(style, codes)
+        runs.append((text, style.is_faint))
+    return runs
 
 
 def _is_faint_after(runs: list[tuple[str, bool]], x: int) -> bool:
@@ -98,6 +103,7 @@ def _is_faint_after(runs: list[tuple[str, bool]], x: int) -> bool:
     return bool(after) and all(after)
 
 
+@lru_cache(maxsize=1024)
 def _restyled(style: Style, codes: str) -> Style:
     """Return the style after an escape sequence's codes, such as `2` (dim) or `38;5;244` (a colour)."""
     for code in re.findall(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+", codes) or ["0"]:

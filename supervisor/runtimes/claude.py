@@ -337,11 +337,12 @@ def _status_line(plan: LaunchContext) -> dict[str, Any]:
 
     The user's own status line still gets its input, and is shown.
     """
+    hook = plan.hook_for("StatusLine")
     try:
         users_line = dict(json.loads((_config_folder(plan.env) / "settings.json").read_bytes())["statusLine"])
-        command = f'given=$(cat); printf %s "$given" | {plan.hook}; printf %s "$given" | (\n{users_line["command"]}\n)'
+        command = f'given=$(cat); printf %s "$given" | {hook}; printf %s "$given" | (\n{users_line["command"]}\n)'
     except (OSError, ValueError, KeyError, TypeError):
-        return {"type": "command", "command": plan.hook}
+        return {"type": "command", "command": hook}
     return users_line | {"command": command}
 
 

@@ -33,9 +33,10 @@ class LaunchContext(NamedTuple):
         """Return the shell command for a hook event.
 
         With `start` it may print a reminder. With `prompt` it prints the seat's news. With `stop` it may print JSON
-        that continues the turn.
+        that continues the turn. With `quiet` it wakes nobody, and the supervisor's next pass reads it.
         """
         argument = {"SessionStart": " start", "UserPromptSubmit": " prompt", "Stop": " stop"}
+        argument |= dict.fromkeys(("PostToolUse", "PostToolUseFailure", "StatusLine"), " quiet")
         return self.hook + argument.get(event, "")
 
 

@@ -55,7 +55,7 @@ esac
 # JSON refuses the prompt, so no turn begins.
 case "${{1:-}} $said" in "news "* | "prompt {{"*) rm "$file"; exit 0 ;; esac
 mv "$file" "$spool/$RIG_LAUNCH_ID.${{file##*.}}.hook"
-[ -p "$bell" ] && echo 1<>"$bell"
+[ "${{1:-}}" != quiet ] && [ -p "$bell" ] && echo 1<>"$bell"
 exit 0
 """
 

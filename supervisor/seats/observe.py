@@ -1,7 +1,7 @@
 """Looking at every running seat at once."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor import runtimes
@@ -20,6 +20,8 @@ from supervisor.seats.state import set_state
 
 REDRAW_SECONDS = 3.0  # A screen caught between two frames is not yet an unknown one.
 ANSWER_SECONDS = 60.0
+SETTLED = 10  # A turn that has run for so many seconds is only kept an eye on,
+GLANCE_EVERY = 3.0  # with this many between two readings of its screen or its usage.
 TERMINAL_STARTS = 0.5
 HUMAN_PAUSE = 60
 
@@ -70,6 +72,7 @@ class Capture(NamedTuple):
     is_final: bool  # It was read after that second, so it holds until the pane prints again.
     screen: Screen
     screen_state: ScreenState
+    read_at: float
 
 
 class Watcher:
@@ -79,13 +82,21 @@ class Watcher:
         self.captures: dict[str, Capture] = {}
         self.recognised_at: dict[str, float] = {}
         self.lookalikes: dict[str, Lookalikes] = {}
+        self.not_read_again: set[str] = set()  # The launches left to work whose screens this pass has not read again.
 
-    def look(self, context: Context, running: Sequence[tuple[Seat, Launch, Pane]]) -> list[ObservedSeat]:
-        """Return each running seat with its screen. One whose screen could not be read is left out."""
+    def look(
+        self, context: Context, running: Sequence[tuple[Seat, Launch, Pane]], left_to_work: Collection[str] = ()
+    ) -> list[ObservedSeat]:
+        """Return each running seat with its screen. One whose screen could not be read is left out.
+
+        The seats that are `left_to_work` print all the time, and may be given the screen of a few seconds ago.
+        """
         now = time.time()
         earlier = self.captures
         self.captures = {}  # So that none is trusted if tmux fails.
-        self.captures = _capture(context, running, earlier)
+        self.captures = _capture(context, running, earlier, left_to_work)
+        reused = {launch for launch, capture in self.captures.items() if capture is earlier.get(launch) and not capture.is_final}
+        self.not_read_again = {launch.id for seat, launch, _ in running if seat.name in left_to_work} & reused
         observed_seats = []
         for seat, launch, pane in running:
             capture = self.captures.get(launch.id)
@@ -105,7 +116,8 @@ class Watcher:
     ) -> ObservedSeat:
         """Record the state that a seat shows, or that `assess` puts in its place. Return the seat with that state."""
         now = time.time()
-        observed = _with_unreported_changes(context, observed)
+        if observed.launch.id not in self.not_read_again:
+            observed = _with_unreported_changes(context, observed)
         shown = _status_of(observed, now)
         if self._may_pass_soon(observed, shown.state, now):
             return observed
@@ -129,19 +141,24 @@ class Watcher:
 
 
 def _capture(
-    context: Context, running: Sequence[tuple[Seat, Launch, Pane]], earlier: Mapping[str, Capture]
+    context: Context,
+    running: Sequence[tuple[Seat, Launch, Pane]],
+    earlier: Mapping[str, Capture],
+    left_to_work: Collection[str],
 ) -> dict[str, Capture]:
     """Read, in one call to tmux, the screens that may have changed. Return a capture for each launch."""
     without_new_output = {}
     captures = {}
-    for _, launch, pane in running:
+    now = time.monotonic()
+    for seat, launch, pane in running:
         old = earlier.get(launch.id)
+        if old and seat.name in left_to_work and now - old.read_at < GLANCE_EVERY and not _shows_dialog(seat, old):
+            captures[launch.id] = old
         if old and old.output_at == pane.output_at:
             without_new_output[launch.id] = old
             if old.is_final:
                 captures[launch.id] = old
 
-    now = time.monotonic()
     screens = context.tmux.screens([pane for _, launch, pane in running if launch.id not in captures])
     for seat, launch, pane in running:
         if launch.id in screens:
@@ -149,8 +166,15 @@ def _capture(
             first_seen_at = old.first_seen_at if old else now
             is_final = now - first_seen_at > 1
             screen_state = screen.read(screens[launch.id], runtimes.of(seat).patterns)
-            captures[launch.id] = Capture(pane.output_at, first_seen_at, is_final, screens[launch.id], screen_state)
+            captures[launch.id] = Capture(
+                pane.output_at, first_seen_at, is_final, screens[launch.id], screen_state, now
+            )
     return captures
+
+
+def _shows_dialog(seat: Seat, capture: Capture) -> bool:
+    known = runtimes.of(seat).dialogs
+    return capture.screen_state.dialog or bool(dialog_menus.recognise(capture.screen, capture.screen_state, known))
 
 
 def _status_of(observed: ObservedSeat, now: float) -> Status:

@@ -101,10 +101,11 @@ class ProgressTracker:
         """Say whether the screen has a line that was not seen before, apart from spinners, and remember its lines."""
         if observed.screen is self.screen:
             return False
+        changed = set(observed.screen.lines).difference(self.screen.lines if self.screen else ())
         self.screen = observed.screen
         patterns = observed.runtime.patterns
         spinner = patterns.get("spinner") or patterns.get("working")
-        shown = {hash(mask(line)) for line in set(observed.screen.lines) if not (spinner and re.search(spinner, line))}
+        shown = {hash(mask(line)) for line in changed if not (spinner and re.search(spinner, line))}
         new = shown - self.seen_lines.keys()
         if len(self.seen_lines) > 2 * REMEMBERED_LINES:
             self.seen_lines = dict.fromkeys(list(self.seen_lines)[-REMEMBERED_LINES:])

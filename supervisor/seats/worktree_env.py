@@ -62,7 +62,7 @@ class WorktreeEnv:
     def _own_packages(self) -> dict[str, str]:
         """Have installers copy from their caches.
 
-        On Linux they would make hard links. An edit to one package would then reach the check, and the user's own projects.
+        On Linux they would make hard links, and an edit to a package would reach the check and the user's projects.
         """
         if sys.platform == "darwin":
             return {}  # There they clone each file, which is safe.

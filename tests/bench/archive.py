@@ -55,5 +55,5 @@ def measure():
             detail = (
                 f"{now * 1000:.0f} ms against {before:.1f} s, or 1/{before / now:.0f}, for {len(data) / 1e6:.1f} MB"
             )
-            detail += f"; {len(kept)} of {len(recording.marks())} lines kept, against {len(kept_before)}"
+            detail += f"; {len(kept)} marked lines kept, against {len(kept_before)}"
             yield f"CPU to archive {runtime} / a 30th of the release's", now / before / TARGET, 1, detail

@@ -25,9 +25,11 @@ lines = (folder / "log").read_bytes().splitlines(keepends=True)
 frames = int(float((folder / "seconds").read_text()) * FRAMES_A_SECOND)
 
 
-def hook(name, **fields):
+def hook(name, argument="", **fields):
     event = {"hook_event_name": name, "session_id": str(os.getpid()), "transcript_path": str(log), **fields}
-    subprocess.run(["sh", own / "hook.sh"], input=json.dumps(event).encode(), stdout=subprocess.DEVNULL, check=False)
+    subprocess.run(
+        ["sh", own / "hook.sh", argument], input=json.dumps(event).encode(), stdout=subprocess.DEVNULL, check=False
+    )
 
 
 def share(whole, frame):
@@ -47,6 +49,12 @@ with log.open("ab", buffering=0) as written:
         os.write(1, share(turns, frame))
         written.write(b"".join(share(lines, frame)))
         if frame % (CALL_EVERY * FRAMES_A_SECOND) == 0:
-            hook("PostToolUse", tool_name="Bash", tool_input={"command": f"test {frame}"}, tool_response="passed")
+            hook(
+                "PostToolUse",
+                "quiet",
+                tool_name="Bash",
+                tool_input={"command": f"test {frame}"},
+                tool_response="passed",
+            )
         began += 1 / FRAMES_A_SECOND
         time.sleep(max(0, began - time.monotonic()))

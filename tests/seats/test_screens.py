@@ -1,5 +1,11 @@
 """Screens that rig does not know, and words that only look like a spinner or a dialog."""
 
+import itertools
+from supervisor.host.tmux import Pane
+from supervisor.model.seats import Launch, LaunchCause
+from supervisor.rules.screen import Screen
+from supervisor.seats import observe
+
 import time
 
 import pytest
@@ -75,3 +81,29 @@ def test_a_seat_whose_first_reports_met_a_full_disk_is_launched_again_and_not_gi
         seat.starts(2)
         until(lambda: world.json("inbox", sent["id"])["state"] == "delivered")
         assert world.events("seat.failed") == []
+
+
+def test_a_busy_screen_is_read_again_only_now_and_then_unless_it_shows_a_dialog(desk, mocker):
+    team = desk()
+    seat = team.context.seat("dev-builder@shop")
+    launch = Launch("one", seat.name, "", LaunchCause.ASKED, 0)
+    lines = ["thinking for 1s"]
+    tmux = mocker.Mock()
+    tmux.screens.side_effect = lambda panes: {pane.launch: Screen(tuple(lines)) for pane in panes}
+    context = mocker.Mock(tmux=tmux, store=team.store)
+    watcher = observe.Watcher()
+    printed_at = itertools.count()
+
+    def shown(left_to_work):
+        pane = Pane("%1", 1, 2, False, "", False, False, 0, next(printed_at), seat.name, launch.id)
+        return watcher.look(context, [(seat, launch, pane)], left_to_work)[0].screen.text
+
+    mocker.patch.object(observe, "GLANCE_EVERY", 3600)
+    assert shown({seat.name}) == "thinking for 1s"
+    lines[:] = ["Proceed? [y/n]"]
+    assert (shown({seat.name}), shown(())) == ("thinking for 1s", "Proceed? [y/n]")
+    lines[:] = ["thinking for 2s"]
+    assert shown({seat.name}) == "thinking for 2s"
+    lines[:] = ["thinking for 9s"]
+    mocker.patch.object(observe, "GLANCE_EVERY", 0)
+    assert shown({seat.name}) == "thinking for 9s"
