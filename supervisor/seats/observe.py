@@ -95,7 +95,11 @@ class Watcher:
         earlier = self.captures
         self.captures = {}  # So that none is trusted if tmux fails.
         self.captures = _capture(context, running, earlier, left_to_work)
-        reused = {launch for launch, capture in self.captures.items() if capture is earlier.get(launch) and not capture.is_final}
+        reused = {
+            launch
+            for launch, capture in self.captures.items()
+            if capture is earlier.get(launch) and not capture.is_final
+        }
         self.not_read_again = {launch.id for seat, launch, _ in running if seat.name in left_to_work} & reused
         observed_seats = []
         for seat, launch, pane in running:

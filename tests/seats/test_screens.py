@@ -1,15 +1,14 @@
 """Screens that rig does not know, and words that only look like a spinner or a dialog."""
 
 import itertools
-from supervisor.host.tmux import Pane
-from supervisor.model.seats import Launch, LaunchCause
-from supervisor.rules.screen import Screen
-from supervisor.seats import observe
-
 import time
 
 import pytest
 
+from supervisor.host.tmux import Pane
+from supervisor.model.seats import Launch, LaunchCause
+from supervisor.rules.screen import Screen
+from supervisor.seats import observe
 from tests.support import disks
 from tests.support.world import BUILDER, DIALOG, until
 
