@@ -182,8 +182,8 @@ def test_the_gate_is_asked_again_at_the_moment_the_trunk_moves(world, desk, mock
     stopped, other = desk.ready(files("a", "b"))
     run = Checker.run
 
-    def run_and_object(*args):
-        result = run(*args)
+    def run_and_object(*args, **options):
+        result = run(*args, **options)
         if desk.row(stopped).state == "active" and stop == "hold":
             steering.hold(desk.human, stopped, "Wait")
         elif desk.row(stopped).state == "active":
