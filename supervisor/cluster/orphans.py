@@ -61,7 +61,16 @@ def _delete_removed_rigs(context: Context) -> None:
             continue
         removals = context.store.events.latest(1, type="rig.removed", rig=rig)
         if removals and removals[0].at > path.stat().st_mtime:  # A newer file is that of a new rig of the same name.
+            _delete_landing_worktree(context, rig)
             shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def _delete_landing_worktree(context: Context, rig: str) -> None:
+    """Delete the worktree in which this host merged while it led. It holds nobody's work."""
+    path = context.home.landing(rig)
+    repo = locate.main_checkout(path) if (path / ".git").is_file() else None
+    if repo:
+        Worktree(repo, path, f"{rig}/{path.name}").delete()
 
 
 def _end_evictions(store: Store, seats: Iterable[Seat]) -> None:

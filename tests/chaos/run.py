@@ -145,8 +145,8 @@ class Run:
         last = 0
         while not self.over.wait(CRON):
             ticks = [tick for tick in ticks if tick.poll() is None or not self.ended(tick)]
-            is_due = time.monotonic() - last > CALM_CRON or not faults.supervisor_of(host)
-            if is_due and name not in self.switched_off and len(ticks) < 3:
+            is_due = time.monotonic() - last > CALM_CRON and len(ticks) < 2
+            if name not in self.switched_off and (is_due or not faults.supervisor_of(host)):
                 last = time.monotonic()
                 words = [*getattr(host, "enter", ()), host.rig_program, "tick"]
                 ticks.append(Popen(words, cwd=host.repo, env=host.env, stdout=PIPE, stderr=STDOUT, text=True))

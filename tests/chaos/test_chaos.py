@@ -20,7 +20,7 @@ def test_a_small_team_survives_each_kind_of_fault(world, scenario):
             postgres.programs()
     env = world.env | {"PYTHONPATH": str(ROOT), "PATH": f"{world.bin}:/usr/sbin:/sbin"}
     options = [scenario, "--seed", 1, "--faults", 12]
-    said = world.run(sys.executable, "-m", "tests.chaos", *options, env=env, seconds=900).stdout
+    said = world.run(sys.executable, "-m", "tests.chaos", *options, env=env, seconds=580).stdout
     assert re.findall(r"(?m)^ok +(.*)", said) == list(audit.CHECKS)
     assert int(re.search(r"10 rows: (\d) landed", said)[1]) >= 4, said
     assert len(re.findall(rf"[1-9]\d* ({'|'.join(faults.FAULTS)})\b", said.split("\n10 rows")[0])) >= 6, said

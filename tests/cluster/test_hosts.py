@@ -327,3 +327,19 @@ def test_in_a_clone_that_rig_makes_a_plain_submodule_update_moves_the_submodule(
         remotes.clone(str(world.repo), world.root / "clone")
     world.git("submodule", "update", cwd=world.root / "clone")
     assert (world.root / "clone/library/version").read_text() == "1"
+
+
+@pytest.mark.slow
+def test_a_host_that_once_led_a_rig_deletes_its_landing_worktree_when_the_rig_is_removed(world, hosts):
+    two = hosts.worlds["two"]
+    hosts.join("one")
+    hosts.join("two")
+    hosts.up(BUILDER | {"host": "two"})
+    hosts.seat("builder", "two")
+    clone = two.state / "clones/shop"
+    landing = Home(two.state).landing("shop")
+    two.git("worktree", "add", "-q", "--detach", landing, cwd=clone)
+    world.rig("down")
+    world.rig("remove", "shop")
+    until(lambda: "landing" not in two.git("worktree", "list", cwd=clone))
+    assert not landing.exists()
