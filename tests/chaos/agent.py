@@ -89,7 +89,8 @@ class Agent:
         elif "dialog" in self.showing or ("draft" in self.showing and key != "\x1b"):
             self.record("stray", into=min(self.showing), text=key)
         elif key.startswith("\x1b[200~"):
-            self.box += key[6:-6].replace("\r", "\n")
+            # A brief may quote what a pane showed, and so a draft.
+            self.box += re.sub(HUMAN, "?", key[6:-6].replace("\r", "\n"))
         elif key == "\r" and self.box == "bye":
             os._exit(0)
         elif key == "\r" and self.box:
