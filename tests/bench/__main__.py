@@ -50,11 +50,11 @@ def main(names):
     if unknown:
         sys.exit(f"There is no benchmark {unknown.pop()}. Known: {', '.join(BENCHMARKS)}")
     missed = False
-    print(f"{'measure':52}{'figure':>8}{'target':>8}")
+    print(f"{'measure':64}{'figure':>8}{'target':>8}")
     for name in names or BENCHMARKS:
         for label, figure, target, detail in BENCHMARKS[name]():
             missed |= figure > target
-            print(f"{label:52}{figure:8.2f}{target:8}  {'MISSED' if figure > target else 'ok':8}{detail}", flush=True)
+            print(f"{label:64}{figure:8.2f}{target:8}  {'MISSED' if figure > target else 'ok':8}{detail}", flush=True)
     sys.exit(missed)
 
 
