@@ -20,7 +20,7 @@ FOREIGN = {
     *("--agent", "--out", "--sandbox", "--team", "--time"),  # Of scripts/evaluate.
 }
 
-ABOUT_OTHER_PROGRAMS = ("development.md", "detection.md")  # As are the runtimes' pages.
+ABOUT_OTHER_PROGRAMS = ("chaos.md", "development.md", "detection.md")  # As are the runtimes' pages.
 
 
 def test_the_overview_fits_a_screen_and_names_every_command(world):

@@ -136,7 +136,7 @@ def test_a_flood_is_refused_and_a_strangers_does_not_stop_the_user(api, team, mo
 
 def test_the_routes_do_what_the_commands_do(api, team):
     made = api.post("/api/rows", {"rig": "shop", "summary": "Add <b>tax</b>", "scope": ["src/"], "success": "Adds up"})
-    details = {"history": [], "remarks": [], "open_revert": None}
+    details = {"history": [], "remarks": [], "open_revert": None, "race": []}
     assert (made.status, made.json | details) == (201, team.world.look(rows.show, 1))
     assert api.woken.call_count == 1
     assert api.post("/api/rows", '\ufeff{"summary": "As curl -d sends it"}'.encode()).status == 201
