@@ -230,6 +230,25 @@ def test_a_dev_server_on_another_port_gets_nothing_that_works(page, desk, served
         expect(other.get_by_text("has been used, or has expired")).to_be_visible()
 
 
+def test_another_tabs_news_does_not_wipe_why_a_link_was_refused(page, served):
+    held = []
+    with page.context.new_page() as other:
+        page.evaluate("localStorage.clear()")
+        other.route("**/sign-in", lambda route: held.append(route))
+        with other.expect_request("**/sign-in"):
+            other.goto(f"{served.url}/sign-in?code=old")
+        fetched = []
+        other.on("request", lambda request: fetched.append(request.url))
+        # The board's own listener is older, so it hears first.
+        other.evaluate("""new Promise((heard) => {
+            new BroadcastChannel("rig").onmessage = heard;
+            new BroadcastChannel("rig").postMessage("");
+        })""")
+        held[0].continue_()
+        expect(other.get_by_text("has been used, or has expired")).to_be_visible()
+    assert not [url for url in fetched if "code=old" in url]
+
+
 def test_a_seat_is_watched_messaged_mentioned_stopped_and_started(page, desk, served):
     team = desk()
     transcript = team.context.home.transcript(BUILDER)

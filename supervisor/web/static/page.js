@@ -98,7 +98,6 @@ export function refresh() {
 
 // A browser allows six connections to a host, so one visible tab listens for all of them.
 const tabs = new BroadcastChannel("rig");
-tabs.onmessage = refresh;
 
 export function refreshEveryTab() {
   tabs.postMessage("");
@@ -134,6 +133,7 @@ function followStore() {
 }
 
 export function keepUpToDate() {
+  tabs.onmessage = refresh; // No sooner, or it would draw the sign-in page again over the reason for a refusal.
   document.addEventListener("visibilitychange", followStore);
   addEventListener("offline", refresh);
   addEventListener("pagehide", () => sessionStorage.setItem(address(), scrollY));
