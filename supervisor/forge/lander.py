@@ -52,7 +52,7 @@ class PullRequestLander(Train):
                 self._open_pull(tracker, gates)
             pull = self._push_head(tracker)
         except CommitsRefused as refusal:
-            self.return_refused(row, refusal)
+            self.failed.return_refused(row, refusal)
             return False
         if not pull:
             return False

@@ -4,7 +4,6 @@ If the check fails, bisection finds the first row that breaks it. Each step look
 supervisor killed at any point carries on without losing a row or landing one twice.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,10 +12,11 @@ from supervisor.context import Context
 from supervisor.host.git import merging
 from supervisor.host.git.pushing import CommitsRefused
 from supervisor.host.git.runner import GitError
-from supervisor.landing import broken_trunk, examiner, flakiness, gates, no_check, scripted_rows
+from supervisor.landing import broken_trunk, examiner, flakiness, gates, landed_rows, no_check, scripted_rows
 from supervisor.landing import evidence as gathering
 from supervisor.landing.batch import BatchEntry, PassReview, examinations_of
-from supervisor.landing.checker import Checker, KeptLog, Purpose
+from supervisor.landing.checker import Checker, Purpose
+from supervisor.landing.failed_rows import FailedRows
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import Interrupted
 from supervisor.model.gates import GateName
@@ -25,14 +25,13 @@ from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import BrokenTrunk, RigState
 from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import Strategy
-from supervisor.model.text import listed
-from supervisor.rules import gate, quoting
+from supervisor.rules import gate
 from supervisor.rules.checks import Extras, Run
 from supervisor.rules.gates.evidence import Evidence, Gate
 from supervisor.rules.transitions import Move
 from supervisor.seats import detection
-from supervisor.work import changed_tests, commit_messages, plan_ticks, proofs, reverted
-from supervisor.work.transitions import find, move, send_back
+from supervisor.work import commit_messages, plan_ticks, proofs
+from supervisor.work.transitions import find, move
 
 
 class Train:
@@ -53,6 +52,10 @@ class Train:
         self.runs: dict[str, Run] = {}  # By commit.
         self.tip = ""
         self.is_trunk_flaky = False
+
+    @property
+    def failed(self) -> FailedRows:
+        return FailedRows(self.store, self.rig, self.trunk)
 
     def wanted(self) -> bool:
         """Say whether the attempt should go on. It stops when the rig, or a row of the batch, has changed."""
@@ -109,28 +112,13 @@ class Train:
             return True
         with suppress(GitError):  # It is tried again, and reported, as the row joins the train.
             self.context.sharing.receive(self.rig, row)
-        landed_merge = self._landed_merge_of(row)
-        if landed_merge or self._is_landed(row.head):
-            self._finish(row, landed_merge)
+        landed_merge = landed_rows.merge_on_trunk(self.context, self.trunk, self.tip, row)
+        if landed_merge or landed_rows.is_on_trunk(self.trunk, self.tip, row.head):
+            landed_rows.finish(self.store, self.rig, self.trunk, row, landed_merge)
             return True
         if row.landing.sealed:
             self.store.rows.update(row, sealed=False)
         return False
-
-    def _landed_merge_of(self, row: Row) -> str | None:
-        """Find a merge that rig has made of the row, and that is on the trunk."""
-        merges = [row.landing.merged]
-        if self.context.is_shared:  # A leader that has been replaced may still have pushed an earlier one.
-            for proof in self.store.proofs.of(row.id):
-                if proof.kind == ProofKind.MERGE and proof.passed:
-                    merges.append(proof.code)
-        for commit in dict.fromkeys(merges):
-            if self._is_landed(commit):
-                return commit
-        return None
-
-    def _is_landed(self, commit: str | None) -> bool:
-        return bool(commit and self.git.commit(commit) and self.git.is_ancestor(commit, self.tip))
 
     def _add_to_batch(self, row: Row) -> None:
         """Add the row if it passes its gates and merges cleanly. An error affects this row alone."""
@@ -165,7 +153,7 @@ class Train:
             return None  # It waits for the next batch, and is examined again with those tests on the trunk.
         placeholder = scripted_rows.placeholder_in(self.git, self.tip, row.head)
         if placeholder and not scripted_rows.is_rehearsal(self.store, row):
-            self._refuse(row, row.head, scripted_rows.advice(placeholder), "placeholder")
+            self.failed.return_unmerged(row, scripted_rows.advice(placeholder), "placeholder")
             return None
         if placeholder and self.batch:
             return None  # A rehearsal is checked alone.
@@ -207,7 +195,7 @@ class Train:
         if conflicts:
             # It may conflict only with rows ahead of it in the batch, and those may yet fail.
             if not self.batch:
-                self._refuse(row, head, f"It conflicts with {self.trunk.name} in: {listed(conflicts, 40)}")
+                self.failed.return_conflicting(row, conflicts)
             return None
         merged = tree.head()
         with self.store.transaction():
@@ -223,14 +211,6 @@ class Train:
         check = self.checker.recipe(row.head, base).check or self.checker.recipe(self.tip, base).check
         rules = self.rig.rules._replace(strategy=strategy or self.rig.rules.strategy)
         return commit_messages.of_landing(self.context, self.rig._replace(rules=rules), row, check)
-
-    def _refuse(self, row: Row, head: str, findings: str, code: str | None = None) -> None:
-        """Record that the row cannot be merged, and send it back."""
-        with self.store.transaction():
-            current = find(self.store, row.id)
-            if current.moved_at == row.moved_at:
-                proofs.add(self.store, current, ProofKind.MERGE, False, head, findings, code=code)
-                send_back(self.store, current, SUPERVISOR, findings, self.rig.rules, is_conflict=code is None)
 
     def check(self, count: int, *, afresh: bool = False) -> Run:
         """Check the first `count` entries together. An earlier pass on the same tree counts, unless `afresh`."""
@@ -274,7 +254,7 @@ class Train:
             breakage = breakage or self.examine_trunk()
             if self.is_trunk_flaky:
                 return
-        self._record_failure(culprit, failure, log, breakage)
+        self.failed.return_failing(culprit, failure, log, breakage)
 
     def _bisect(self, failure: Run) -> tuple[int, Run]:
         """Return how many entries of a failing batch pass together, and the run that fails with the next one."""
@@ -289,32 +269,6 @@ class Train:
                 bad = middle
                 failure = run
         return good, failure
-
-    def _record_failure(self, entry: BatchEntry, failure: Run, log: KeptLog, breakage: BrokenTrunk | None) -> None:
-        """Send a failing row back. If the trunk is broken and this row is not its fix, the row waits instead."""
-        with self.store.transaction():
-            row = find(self.store, entry.row.id)
-            if row.moved_at != entry.row.moved_at:
-                return
-            if breakage and breakage.row != row.id:
-                broken_trunk.wait_for_fix(self.store, self.rig, row, breakage)
-                return
-            proofs.add(
-                self.store,
-                row,
-                ProofKind.CHECK,
-                False,
-                entry.commit,
-                failure.output,
-                code=failure.check,
-                attached=log.files,
-            )
-            findings = f"Merged with {self.trunk.name}, it fails the check. {failure.output}\n{log.note}"
-            self._return_to_author(row, findings, entry)
-
-    def _return_to_author(self, row: Row, findings: str, entry: BatchEntry) -> None:
-        row = send_back(self.store, row, SUPERVISOR, changed_tests.with_way_out(self.rig, findings), self.rig.rules)
-        self.store.rows.update(row, checked=entry.commit)
 
     def _land_or_rehearse(self, count: int) -> None:
         """Land the first `count` entries, which have passed. A rehearsal is finished without moving the trunk."""
@@ -347,12 +301,7 @@ class Train:
             )
             self._land_or_rehearse(count)
             return
-        with self.store.transaction():
-            row = find(self.store, entry.row.id)
-            if row.moved_at == entry.row.moved_at:
-                findings = flakiness.blame(self.store, row, failure)
-                proofs.add(self.store, row, ProofKind.CHECK, False, entry.commit, findings, code=failure.check)
-                self._return_to_author(row, findings, entry)
+        self.failed.return_flaky(entry, failure)
 
     def examine_trunk(self) -> BrokenTrunk | None:
         """Run the check on the trunk alone, and return its breakage if it fails."""
@@ -378,7 +327,7 @@ class Train:
         except CommitsRefused as refusal:
             self._unseal_unless_landed(batch)
             if count == 1:
-                self.return_refused(batch[0].row, refusal)
+                self.failed.return_refused(batch[0].row, refusal)
             elif self.check(1).passed:  # One at a time, they show whose commits it was.
                 self.land(1)
             return False
@@ -401,19 +350,13 @@ class Train:
         commit = batch[-1].commit
         with self.store.transaction():
             for entry in batch:
-                self._finish(find(self.store, entry.row.id), entry.commit)
+                landed_rows.finish(self.store, self.rig, self.trunk, entry.row, entry.commit)
             if commit in self.runs:
                 broken_trunk.record(self.store, self.rig, self.trunk.base, commit, self.runs[commit])
             broken_trunk.mark_fixed(self.store, self.rig, self.trunk.base, commit, [entry.row for entry in batch])
             self.store.log(
                 "trunk.moved", self.rig, base=self.trunk.base, commit=commit, rows=[entry.row.id for entry in batch]
             )
-
-    def return_refused(self, row: Row, refusal: CommitsRefused) -> None:
-        """Send back a row whose commits the remote refuses. The link that would let them through is left out."""
-        words = quoting.quoted(re.sub(r"\S*unblock-secret\S*", "", refusal.words))
-        advice = "A later commit that undoes it is not enough: rewrite the commits that have it. Do not push."
-        self._refuse(row, row.head or "", f"The remote refuses its commits. {advice}\n{words}", "refused")
 
     def require_open_gates(self, entry: BatchEntry, apart_from: GateName | None = None) -> list[Gate]:
         """Evaluate a row's gates again and return them. Raise Interrupted if it may no longer land."""
@@ -433,19 +376,3 @@ class Train:
             with self.store.transaction():
                 for entry in batch:
                     self.store.rows.update(entry.row, sealed=False)
-
-    def _finish(self, row: Row, merged: str | None) -> None:
-        """Mark a row as landed. `merged` is rig's merge of it, if rig made one."""
-        with self.store.transaction():
-            row = find(self.store, row.id)
-            if row.finished:
-                return
-            if row.state == RowState.QUEUED:
-                row = move(self.store, self.store.rows.update(row, sealed=False), Move.START, SUPERVISOR)
-            reason = f"landed on {self.trunk.name} as {merged[:12]}" if merged else f"was already on {self.trunk.name}"
-            unwitnessed = bool(self.rig.rules.witness.on and row.mission)
-            move(
-                self.store, row, Move.ADVANCE, SUPERVISOR, reason, reason=reason, merged=merged, unwitnessed=unwitnessed
-            )
-            if not merged:  # Somebody merged it by hand, which `move` cannot tell from a row that lands nothing.
-                reverted.take_effect(self.store, row)

@@ -16,6 +16,7 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.rules import accounts, availability, dispatch, escalation
 from supervisor.rules.dispatch import Decision
+from supervisor.rules.queue_state import QueueState
 from supervisor.rules.screen import Box
 from supervisor.seats.observe import ObservedSeat
 from supervisor.store.store import Store
@@ -86,7 +87,7 @@ class RowDispatch:
         hand_over = partial(self._hand_over, peers=this_pass.peers)
         this_pass.peers.take_offers(this_pass.context, seats, this_pass.busy, is_engaged, hand_over)
 
-    def _read_board(self, this_pass: Pass, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat]) -> dispatch.QueueState:
+    def _read_board(self, this_pass: Pass, rig: Rig, rows: Sequence[Row], seats: Sequence[Seat]) -> QueueState:
         context = this_pass.context
         engaged = {}
         for seat in seats:
@@ -165,7 +166,7 @@ class RowDispatch:
         self._failed_at[seat] = time.time()
 
 
-def _move_rows(this_pass: Pass, queue: dispatch.QueueState, moves: Sequence[Decision]) -> None:
+def _move_rows(this_pass: Pass, queue: QueueState, moves: Sequence[Decision]) -> None:
     """Move each row that has a taker, once its owner is out of its turn and nobody is at its keyboard."""
     for decision in moves:
         row = decision.row

@@ -36,9 +36,9 @@ def _why_not_claim(session: Session, rig: Rig, row: Row, planner: dispatch.Plann
     if row.state != RowState.QUEUED or row.current_stage.kind == StageKind.LAND:
         where = f"it is {row.state} at {row.stage}"
         return f"{where}, with {row.owner}" if row.owner else where
-    waiting = planner.held_back(row)
+    waiting = planner.obstacles.of(row)
     if waiting:
-        return waiting.text
+        return waiting.reason
     if races.is_due(row):
         return "it is to be raced, and rig gives out its attempts"
     if row.attempt_of and (seat or not named):
@@ -65,7 +65,7 @@ def _why_quota_forbids(
         return f"your seat is {closure.reason}"
     if all(allowed.name != seat.name for allowed in planner.may_take_over(row, eligible)):
         return "then only a family that wrote it could review it"
-    saving = None if named else planner.why_saving_quota(seat, row)
+    saving = None if named else planner.free.why_saving_quota(seat, row)
     return f"your seat {saving}" if saving else None
 
 

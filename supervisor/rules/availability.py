@@ -7,13 +7,15 @@ supervisor adds what only it can see, such as a person at the keyboard (`loop/ro
 from supervisor.model.seats import DesiredState, Seat, SeatState
 
 HAS_UNSENT_TEXT = "has unsent text in its input box"
+AT_WORK = (SeatState.WORKING, SeatState.STARTING)
+RESTING = (SeatState.IDLE, SeatState.ASLEEP)
 
 
 def why_not_resting(seat: Seat) -> str | None:
     """Say why a seat is not simply idle or asleep, if it is not."""
     if seat.wanted != DesiredState.UP:
         return "is stopped"
-    if seat.state not in (SeatState.IDLE, SeatState.ASLEEP):
+    if seat.state not in RESTING:
         return f"is {seat.state}"
     if seat.relay.stage:
         return "is moving to a fresh conversation"

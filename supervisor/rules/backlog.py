@@ -10,7 +10,7 @@ from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.settings import StageKind
 from supervisor.rules import dispatch, races, staffing, standing_asks, waits
-from supervisor.rules.dispatch import QueueState
+from supervisor.rules.queue_state import QueueState
 
 TROUBLED = (SeatState.STUCK, SeatState.FAILED, SeatState.LIMITED, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
 ABOUT_A_SEAT = (AskKind.FAILED, AskKind.STUCK, AskKind.DIALOG, AskKind.UNKNOWN, AskKind.UNSENT_TEXT)
@@ -38,7 +38,7 @@ class Backlog:
         planner = dispatch.Planner(queue)
         self.moves = planner.moves()
         self.decisions = {decision.row.id: decision for decision in planner.plan()}
-        self.awaited = {**outside, **{row.id: set(planner.awaited(row)) for row in queue.rows}}
+        self.awaited = {**outside, **{row.id: set(planner.obstacles.awaited(row)) for row in queue.rows}}
         for number, decision in self.decisions.items():
             self.awaited[number].update(decision.waits_for)
         self.waiters: dict[int, list[int]] = {}

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from supervisor.model.rows import Blocked, RowState
 from supervisor.rules import dispatch
-from supervisor.rules.dispatch import Decision, QueueState
+from supervisor.rules.dispatch import Decision
+from supervisor.rules.queue_state import QueueState
 
 
 def in_the_way(queue: QueueState, decisions: Sequence[Decision], waiting: Mapping[int, int]) -> list[int]:

@@ -1,20 +1,11 @@
 """A mission's waves, its critical path, where its time has gone, and when there is a complete result to try."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from supervisor.model.names import WITNESS
 from supervisor.model.rows import Assignment, MissionPart, Row, RowState
 from supervisor.rules.scope_index import ScopeHistory
 from supervisor.rules.waits import in_order
-
-
-class Wait(NamedTuple):
-    """What a row waits for on account of a mission, or of another rig."""
-
-    reason: str
-    rows: tuple[int, ...] = ()
-    needs_human: bool = False
 
 
 def predecessors(rows: Sequence[Row]) -> dict[int, list[int]]:

@@ -9,11 +9,9 @@ from supervisor.model.names import HUMAN
 from supervisor.model.plan_entries import PlanEntry
 from supervisor.model.races import Entrant, Finalist, Race
 from supervisor.model.rows import Landing, MissionPart, Problems, Pull, Row, RowState
-from supervisor.model.seats import Seat, SeatState
+from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, Stage, StageKind
-from supervisor.rules import submitted
-
-AT_WORK = (SeatState.WORKING, SeatState.STARTING)
+from supervisor.rules import availability, submitted
 
 
 def raced_stage(row: Row) -> Stage:
@@ -171,7 +169,7 @@ def _is_stalled(
         return False
     if not ready and all(attempt.state == RowState.QUEUED for attempt in unfinished):
         return False  # Without them, the row would only wait for the same seats.
-    at_work = {HUMAN, *(seat.name for seat in seats if seat.state in AT_WORK)}
+    at_work = {HUMAN, *(seat.name for seat in seats if seat.state in availability.AT_WORK)}
     for attempt in unfinished:
         if attempt.owner in at_work or (submitted.is_due(attempt, rules) and not attempt.problems.last_error):
             return False

@@ -7,10 +7,19 @@ the highest holds the scope, so one that has lent it must wait to get it back. T
 import graphlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from supervisor.model.rows import Row, RowState
 from supervisor.rules import races, scope
 from supervisor.rules.scope_index import PatternIndex
+
+
+class Wait(NamedTuple):
+    """What keeps a row from starting, whichever seat is free."""
+
+    reason: str
+    rows: tuple[int, ...] = ()
+    needs_human: bool = False  # Nothing that is moving will end it.
 
 
 class Waits:

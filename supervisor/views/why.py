@@ -115,7 +115,7 @@ class _Explainer:
         decision = self.decisions.get(row.id)
         waits_for = decision.waits_for if decision else ()
         if not waits_for and not row.finished and not row.owner:
-            waits_for = tuple(self.planner.awaited(row))
+            waits_for = tuple(self.planner.obstacles.awaited(row))
         awaited = next((ask for ask in self.asks if _is_awaited(ask, row)), None)
         return {
             "id": row.id,

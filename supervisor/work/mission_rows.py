@@ -12,7 +12,7 @@ from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import listed
 from supervisor.rules import missions
-from supervisor.rules.missions import Wait
+from supervisor.rules.waits import Wait
 from supervisor.store.store import Store
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from supervisor.model.missions import BranchState
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Ending, Fault, Row, RowState
 from supervisor.model.text import listed
-from supervisor.rules.missions import Wait
+from supervisor.rules.waits import Wait
 from supervisor.store.store import Store
 from supervisor.work import mission_rows
 

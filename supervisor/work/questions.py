@@ -10,6 +10,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import SeatState
 from supervisor.rules import blocking, dispatch, staffing
+from supervisor.rules.queue_state import QueueState
 from supervisor.store.store import Store
 from supervisor.work.transitions import block_on_ask, find
 
@@ -45,7 +46,7 @@ def _is_with_lead(store: Store, rig: Rig, ask: Ask) -> bool:
     return time.time() - ask.created_at < rig.rules.stuck_after
 
 
-def block_waiting_rows(store: Store, queue: dispatch.QueueState, decisions: Sequence[dispatch.Decision]) -> None:
+def block_waiting_rows(store: Store, queue: QueueState, decisions: Sequence[dispatch.Decision]) -> None:
     """Block rows that only wait for an answer, if other work can then start."""
     resting = {
         seat.name

@@ -7,7 +7,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.rules import accounts, standing_asks
-from supervisor.rules.dispatch import QueueState
+from supervisor.rules.queue_state import QueueState
 from supervisor.store.store import Store
 from supervisor.work import mission_rows, other_rigs
 

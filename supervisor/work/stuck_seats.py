@@ -15,6 +15,7 @@ from supervisor.model.seats import Conversation, Escalation, Launch, LaunchCause
 from supervisor.model.settings import StageKind
 from supervisor.rules import blocking, dispatch, escalation, steps
 from supervisor.rules.escalation import EscalationStep
+from supervisor.rules.queue_state import QueueState
 from supervisor.rules.transitions import Move
 from supervisor.seats import workspace
 from supervisor.store.store import Store
@@ -68,9 +69,7 @@ def take_recovery_step(
             move_up(store, released)
 
 
-def block_stuck_row(
-    store: Store, queue: dispatch.QueueState, decisions: Sequence[dispatch.Decision], seat: Seat
-) -> None:
+def block_stuck_row(store: Store, queue: QueueState, decisions: Sequence[dispatch.Decision], seat: Seat) -> None:
     """Block the row that a seat is stuck on, once the user has been asked, if other work could then start.
 
     After a few such rows running, the seat is the likelier cause. It then stays as it is, and spends no more.
@@ -97,7 +96,7 @@ def block_stuck_row(
         store.seats.update(seat, relaunch=LaunchCause.STUCK, fresh=True, escalation=Escalation())
 
 
-def _with_seat_idle(queue: dispatch.QueueState, seat: Seat) -> dispatch.QueueState:
+def _with_seat_idle(queue: QueueState, seat: Seat) -> QueueState:
     """Return the queue as it would be if the seat were free."""
     return queue._replace(
         seats=[other._replace(state=SeatState.IDLE) if other.name == seat.name else other for other in queue.seats],

@@ -9,6 +9,7 @@ from supervisor.model.rows import Blocked, Priority, RowState
 from supervisor.model.seats import Limit, LimitKind, Quota, SeatState
 from supervisor.model.settings import SeatSpec
 from supervisor.rules import accounts, dispatch, limit_retries, staffing, standing_asks, staying_awake, submitted
+from supervisor.rules.queue_state import QueueState
 from tests.support.records import RULES, row, seat
 
 NOW = 1_000_000
@@ -51,9 +52,7 @@ def planner(team, rows, seats, now=NOW, **more):
     room = {member.name: accounts.room(accounts.of(team, member), team.rules, now) for member in seats}
     seats = accounts.as_limited(seats, closed)
     more = {"engaged": {}, **more}
-    return dispatch.Planner(
-        dispatch.QueueState(team.rules, rows, seats, frozenset(), now=now, closed=closed, room=room, **more)
-    )
+    return dispatch.Planner(QueueState(team.rules, rows, seats, frozenset(), now=now, closed=closed, room=room, **more))
 
 
 def outcomes(decisions):

@@ -6,7 +6,7 @@ from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.rows import Blocked, Hold, RowState
 from supervisor.model.seats import SeatState
 from supervisor.rules.backlog import Backlog
-from supervisor.rules.dispatch import QueueState
+from supervisor.rules.queue_state import QueueState
 from tests.rules.test_dispatch import ANN, BOB, BUILT, FAR
 from tests.support.records import RULES, row
 

@@ -4,6 +4,7 @@ from supervisor.model.rigs import Rig, RigState, Source
 from supervisor.model.rows import Blocked, Priority, RowState
 from supervisor.model.seats import ContextUsage, SeatState
 from supervisor.rules import dispatch, missions, standing_asks, submitted
+from supervisor.rules.queue_state import QueueState
 from tests.support.records import RULES, row, seat
 
 ANN = seat("ann")
@@ -23,7 +24,7 @@ BUILT["examined"] = submitted.mark(row(**BUILT))
 
 def plan(rows, seats, now=0, **board):
     board = {"rules": RULES, "cancelled": frozenset(), "engaged": {}, **board}
-    decisions = dispatch.plan(dispatch.QueueState(rows=rows, seats=seats, now=now, **board))
+    decisions = dispatch.plan(QueueState(rows=rows, seats=seats, now=now, **board))
     return {decision.row.id: decision.seat.name if decision.seat else decision.reason for decision in decisions}
 
 
@@ -116,7 +117,7 @@ def test_scopes_are_lent_round_a_circle_that_passes_through_two_holders():
 
 def test_a_circle_of_waits_that_got_in_anyway_is_an_ask():
     rows = [row(1, after=(2,)), row(2, state=RowState.BLOCKED, blocked=Blocked(on_row=1)), row(3, after=(1,))]
-    decisions = dispatch.plan(dispatch.QueueState(RULES, rows, [ANN], frozenset(), {}, 0))
+    decisions = dispatch.plan(QueueState(RULES, rows, [ANN], frozenset(), {}, 0))
     (ask,) = standing_asks.about_rows(Rig("shop", "", RigState.UP, RULES, Source(""), 0, 0), rows, decisions, [ANN])
     assert (ask.kind, "3" in ask.text) == ("circle", False)
 

@@ -6,6 +6,7 @@ from supervisor.model.races import Entrant, Race
 from supervisor.model.rows import Blocked, Hold, RowState
 from supervisor.model.seats import SeatState
 from supervisor.rules import dispatch, races, staffing, submitted
+from supervisor.rules.queue_state import QueueState
 from supervisor.rules.races import RaceStep
 from supervisor.rules.waits import Waits
 from tests.support.records import RULES, row, seat
@@ -34,7 +35,7 @@ def building(number, owner):
 
 
 def plan(rows, seats, now=0, rules=RULES):
-    decisions = dispatch.plan(dispatch.QueueState(rules, rows, seats, frozenset(), {}, now))
+    decisions = dispatch.plan(QueueState(rules, rows, seats, frozenset(), {}, now))
     return {one.row.id: one.seat.name if one.seat else one.reason for one in decisions}
 
 
