@@ -1,14 +1,18 @@
 """The commands that a seat runs on its row."""
 
+# The transport and the operations are imported late: see `handing_in`.
+
 import os
+from typing import TYPE_CHECKING
 
 import click
 
 from supervisor.cli import options, output
-from supervisor.cli.transport import call
+from supervisor.cli.handing_in import hand_in
 from supervisor.model.proofs import REJECT_CODES
-from supervisor.ops import stages
-from supervisor.views.rows import RowView
+
+if TYPE_CHECKING:
+    from supervisor.views.rows import RowView
 
 own_row = click.argument("number", type=options.OWN_ROW, required=False, metavar="[ROW]")
 
@@ -27,7 +31,7 @@ def hand_off_notes(command: options.Command) -> options.Command:
     return command
 
 
-def _report_released(row: RowView, as_json: bool) -> None:
+def _report_released(row: "RowView", as_json: bool) -> None:
     where = row["state"] if row["state"] in ("done", "blocked", "cancelled") else f"now at {row['stage']}"
     if row["not_needed"] and row["state"] != "done":
         where += ", for a reviewer to confirm that it is not needed"
@@ -48,6 +52,9 @@ def whoami(as_json: bool) -> None:
 
     Example: rig next
     """
+    from supervisor.cli.transport import call
+    from supervisor.ops import stages
+
     seat = call(stages.whoami)
     work = seat["brief"] or "You own no row. If you have nothing else to do, end your turn."
     if seat["note"]:
@@ -77,9 +84,8 @@ def done(
 
     Example: rig done --summary "Fixed the rounding; the tests pass"
     """
-    _report_released(
-        call(stages.done, number, summary, {key: text for key, text in notes.items() if text}, outcome), as_json
-    )
+    given_notes = {key: text for key, text in notes.items() if text}
+    _report_released(hand_in("done", number, summary, given_notes, outcome), as_json)
 
 
 @click.command()
@@ -95,7 +101,7 @@ def approve(number: int | None, summary: str, pick: str | None, rig: str | None,
 
     Example: rig approve --summary "Read the diff and ran the tests"
     """
-    row = call(stages.review, number, summary, None, pick)
+    row = hand_in("review", number, summary, None, pick)
     if row["state"] == "done" and row["merged"]:
         output.report(row, as_json, f"The tests that row {number} replaced are no longer in force.")
     else:
@@ -116,7 +122,7 @@ def reject(number: int | None, reason: str, summary: str, rig: str | None, as_js
     \b
     Example: rig reject --reason defect --summary "total() fails on an empty cart"
     """
-    _report_released(call(stages.review, number, summary, reason), as_json)
+    _report_released(hand_in("review", number, summary, reason), as_json)
 
 
 @click.command()
@@ -135,4 +141,7 @@ def block(
 
     Example: rig block --ask "Should refunds round up or down?"
     """
+    from supervisor.cli.transport import call
+    from supervisor.ops import stages
+
     _report_released(call(stages.block, number, on, until, ask), as_json)

@@ -16,7 +16,7 @@ from supervisor.context import listen
 from supervisor.host import login
 from supervisor.host.home import Home
 from supervisor.host.wakeup import FALLBACK
-from supervisor.model.errors import RigError, from_reply
+from supervisor.model.errors import RigError, result_of
 from supervisor.opening import open_context
 from supervisor.ops import name_of
 from supervisor.session import Session, calling_seat
@@ -77,17 +77,11 @@ def call(operation: Callable[Concatenate[Session, P], R], /, *args: P.args, **op
     if not folder:
         forward = click.get_current_context().meta.get(UPGRADED)
         if forward:
-            return cast(R, _result_of(forward(request)))
+            return cast(R, result_of(forward(request)))
         return operation(session(), *args, **options)
     from supervisor.host import spool
 
-    return cast(R, _result_of(spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)))
-
-
-def _result_of(reply: dict[str, Any]) -> Any:
-    if "error" in reply:
-        raise from_reply(reply)
-    return reply["result"]
+    return cast(R, result_of(spool.call(Path(folder), os.environ.get("RIG_LAUNCH_ID", "none"), request)))
 
 
 def changes(seconds: float | None = None, *, at_least_every: float = FALLBACK) -> Iterator[None]:

@@ -105,7 +105,7 @@ def _salvage(context: Context, path: Path, seat: str) -> Worktree | None:
     if not tree.exists():
         return None
     head = tree.head()
-    kept = switching.switch(tree, head, None, WHY)
+    kept = switching.switch(tree, head, None, WHY).refs
     if not kept and tree.only_here(head):
         kept = [salvage.keep_commit(tree, head, WHY)]
     for ref in kept:

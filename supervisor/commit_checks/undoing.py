@@ -32,9 +32,9 @@ class Undoing:
         """Report each landed change that the head undoes."""
         lineage = self.lineage
         fork = self.case.fork
-        known = [fork] if fork and self.history.git.commit(fork) else []
         if not lineage.own or not lineage.roots:
             return
+        known = [fork] if fork and fork not in lineage.roots and self.history.git.commit(fork) else []
         start = self.history.common_ancestor([*known, *lineage.roots])
         for base in (*lineage.bases, *self.case.included):
             if start and start != base:

@@ -1,4 +1,4 @@
-"""A seat's own folder, through which its hooks and its sandboxed commands reach the supervisor.
+"""A seat's own folder, through which its hooks and some of its commands reach the supervisor.
 
 One file an item, renamed into place: appends from several writers to one file would tear. The agent can write here,
 so whatever is read is treated as untrusted.
@@ -74,29 +74,37 @@ def items(folder: Path) -> list[Item]:
     return sorted(waiting)
 
 
-def call(folder: Path, launch: str, request: dict[str, Any], seconds: float = CALL_SECONDS) -> dict[str, Any]:
-    """Have the supervisor run an operation, and return its reply."""
+def call(
+    folder: Path, launch: str, request: dict[str, Any], seconds: float = CALL_SECONDS, *, to_take: float = CALL_SECONDS
+) -> dict[str, Any]:
+    """Have the supervisor run an operation, and return its reply. It has `to_take` seconds to begin."""
     if len(json.dumps(request)) > MAX_ITEM:
         raise BadInput(f"That is over the limit of {MAX_ITEM >> 20} MiB for a seat in a sandbox. Send less.")
     path = put(folder, launch, "call", request)
     reply = path.with_suffix(".reply")
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     pause = 0.002
     while not reply.exists():
-        listening = wakeup.poke(folder / BELL) if pause > 0.05 else True
-        if (not listening or time.monotonic() > deadline) and not reply.exists():
-            try:
-                path.unlink()  # The supervisor takes a call by renaming it, so only one side gets it.
-            except FileNotFoundError:
-                raise TimedOut(
-                    "The supervisor took this command but gave no reply. See what stands: rig next"
-                ) from None
+        is_listening = wakeup.poke(folder / BELL) if pause > 0.05 else True
+        waited = time.monotonic() - began
+        if (not is_listening or waited > min(to_take, seconds)) and _withdraw(path):
             raise Unreachable("The supervisor is not answering, so nothing was done. Wait a minute, then try again.")
+        if (not is_listening or waited > seconds) and not reply.exists():
+            raise TimedOut("The supervisor took this command but gave no reply. See what stands: rig next")
         pause = min(pause * 1.5, 0.1)
         time.sleep(pause)
     content: dict[str, Any] = json.loads(reply.read_bytes())
     reply.unlink()
     return content
+
+
+def _withdraw(path: Path) -> bool:
+    """Take a call back, and say whether that was in time. The supervisor renames it, so only one side gets it."""
+    try:
+        path.unlink()
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def take(item: Item) -> dict[str, Any] | None:

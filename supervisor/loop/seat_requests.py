@@ -1,4 +1,4 @@
-"""Running the commands that sandboxed seats leave in their spools."""
+"""Running the commands that seats leave in their spools."""
 
 import importlib
 import logging

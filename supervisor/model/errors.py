@@ -91,3 +91,10 @@ def from_reply(reply: dict[str, Any]) -> RigError:
     error = Unreachable(reply["error"]) if reply.get("outage") else RigError(*parts)
     error.status = reply["status"]
     return error
+
+
+def result_of(reply: dict[str, Any]) -> Any:
+    """Return the result of an operation that ran elsewhere, or raise its error."""
+    if "error" in reply:
+        raise from_reply(reply)
+    return reply["result"]

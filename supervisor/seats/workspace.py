@@ -125,13 +125,12 @@ def switch(context: Context, rig: Rig, seat: Seat, commit: str, branch: str | No
     store = context.store
     tree = of(rig, seat)
     leaving = tree.branch()
-    had_files = bool(tree.dirty())
     context.sharing.before_switch(rig, tree)
-    kept = switching.switch(tree, commit, branch, why)
+    kept, has_files = switching.switch(tree, commit, branch, why)
     with store.transaction():
         for ref in kept:
             store.log("work.salvaged", seat, ref=ref, reason=why)
-        row = store.rows.worked_on_branch(rig.name, leaving) if had_files and kept else None
+        row = store.rows.worked_on_branch(rig.name, leaving) if has_files else None
         if row and (row.attempt_of or row.current_stage.kind not in (StageKind.REVIEW, StageKind.LAND)):
             store.rows.update(row, salvage_ref=kept.pop(0))
         news.about_salvage(store, rig, seat, kept)

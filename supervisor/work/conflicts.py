@@ -46,6 +46,8 @@ def return_if_conflicting(context: Context, rig: Rig, row: Row) -> bool:
     context.sharing.receive(rig, row)
     context.sharing.receive_base(rig, row)
     tip = git.tip(rig.rules.tip_of(row.base))
+    if row.landing.fork == tip:
+        return False
     if row.landing.fork and not (git.commit(row.landing.fork) and git.is_ancestor(row.landing.fork, tip)):
         return False  # The trunk was rewritten, so a merge would say nothing. Landing moves the row's commits.
     files = merging.try_merge(git, row.head, tip)[1]

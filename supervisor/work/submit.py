@@ -246,7 +246,8 @@ def _changes_for_commits(context: Context, rig: Rig, seat: Seat, row: Row, notes
     head = passed.commit
     tip = tree.tip(rig.rules.tip_of(row.base))
     assignments = context.store.assignments.of(row.id)
-    changes: RowChanges = {"head": head, "fork": tree.outside.fork_point(tip, head), "merged": None, "checked": None}
+    fork = tree.outside.fork_point(tip, head)
+    changes: RowChanges = {"head": head, "fork": fork, "merged": None, "checked": None}
     changes["changed"] = _changed_files(head, screened)
     _keep_to_scope(context, rig, row, head, screened)
     if row.current_stage.kind == StageKind.TESTS:
@@ -260,7 +261,7 @@ def _changes_for_commits(context: Context, rig: Rig, seat: Seat, row: Row, notes
         if locked_files.only_tests(tree, row, assignments, head, screened.changed):
             problem = "Nothing but tests has changed, so there is nothing to submit. Commit your change first."
             raise RigError(f"{problem} If none is needed, say why, and add: ", FieldName("outcome"), " not-needed")
-        if row.lands:
+        if row.lands and fork != tip:
             conflicts.refuse(tree, rig, row.base, head)
         changes["notes"] = _require_notes(rig.rules, notes, screened.touched)
     borrowed = _borrowed_authors(context, rig, tree, row.id, row.base, head)
@@ -268,7 +269,7 @@ def _changes_for_commits(context: Context, rig: Rig, seat: Seat, row: Row, notes
     changes["authors"] = tuple(dict.fromkeys([*new_authors, *row.authors]))
     changes["checkpoint"] = context.sharing.send(rig, row.checkpoint, row.branch, passed)
     if row.attempt_of:
-        unnamed = attempt_commits.without_author(context, rig, row, head, tree.outside.fork_point(tip, head))
+        unnamed = attempt_commits.without_author(context, rig, row, head, fork)
         pushed = context.sharing.send(rig, changes["checkpoint"], None, unnamed).pushed
         changes["checkpoint"] = changes["checkpoint"]._replace(pushed=pushed)
         changes |= {"head": unnamed.commit, "changed": _changed_files(unnamed.commit, screened)}

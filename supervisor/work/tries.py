@@ -180,7 +180,7 @@ def _keep_work(context: Context, rig: Rig, attempt: Try, tree: Worktree) -> list
     why = f"left in a try of row {attempt.row}"
     refs: list[str] = []
     if tree.head() != attempt.commit or any(not path.endswith("/") for path in tree.dirty()):
-        refs += filter(None, [salvage.keep_work(tree, why)])
+        refs += filter(None, [salvage.keep_work(tree, why, tree.dirty())])
     # Commits that the user made and then moved away from. Only this worktree's reflog knows of them.
     for commit in dict.fromkeys(tree.log("%H", "--walk-reflogs", "HEAD").split()):
         if commit != attempt.commit and not salvage.is_reachable(tree, commit):

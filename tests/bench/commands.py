@@ -5,7 +5,6 @@ import statistics
 import sys
 from contextlib import closing
 
-from tests.bench.crew import supervisor_stilled
 from tests.support.world import RIG, World
 
 ROUNDS = 30
@@ -38,7 +37,7 @@ def measure():
         env = {"next": builder.env}
         assert "Make a change" in world.run(*runs["next"], env=builder.env).stdout
         # In turn, so that a change in the machine's speed falls on all alike.
-        with supervisor_stilled(world):
+        with world.supervisor_stilled():
             rounds = [
                 {name: cpu(world, words, env=env.get(name)) for name, words in runs.items()} for _ in range(ROUNDS)
             ]

@@ -5,7 +5,7 @@ import re
 import select
 import subprocess
 import sys
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 
 import psutil
 
@@ -35,19 +35,6 @@ def megabytes(process):
         except psutil.NoSuchProcess:
             continue
     return total / 1e6
-
-
-@contextmanager
-def supervisor_stilled(world):
-    """So that it takes nothing from what is being timed. It is stopped while it cannot hold the store's lock."""
-    with open_context(home := Home(world.state)) as context, context.store.transaction():
-        process = psutil.Process(daemon.pid(home))
-        process.suspend()
-        until(lambda: process.status() == psutil.STATUS_STOPPED)
-    try:
-        yield
-    finally:
-        process.resume()
 
 
 class Crew(ExitStack):

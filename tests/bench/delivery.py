@@ -7,7 +7,7 @@ import time
 
 from supervisor.runtimes.claude import Claude
 from supervisor.runtimes.custom import Custom
-from tests.bench.crew import Crew, supervisor_stilled
+from tests.bench.crew import Crew
 from tests.support.world import BUILDER, REVIEWER, RIG, until
 
 ROUNDS = 15
@@ -92,6 +92,6 @@ def send_all():
             ours = timed(crew, [RIG, "send", "--all", "--wait", "hello"], SEATS)[1]
             crew.rests()
             time.sleep(4)  # It looks over each worktree after the turn.
-            with supervisor_stilled(crew.world):
+            with crew.world.supervisor_stilled():
                 rounds.append((ours, timed(crew, raw, SEATS)[0]))
     yield compared(f"rig send --all, {SEATS} receipts / a script", rounds, 1.5)

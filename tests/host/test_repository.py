@@ -60,7 +60,7 @@ def test_refs_commits_remotes_and_settings_are_as_git_has_them(world, checkout):
     assert (git.configured("a.b"), git.configured("gc.auto")) == ('"c" ; d', None)
 
     (tree.path / "b").write_text("unsaved")
-    (salvaged,) = switching.switch(tree, first, None, "for a test")
+    (salvaged,) = switching.switch(tree, first, None, "for a test").refs
     assert (tree.head(), tree.branch()) == (first, None)
     assert world.git("show", f"{salvaged}:b", cwd=checkout) == "unsaved"
 

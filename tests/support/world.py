@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -345,6 +345,18 @@ class World:
 
     def supervisor(self):
         return self.json("supervisor", "status")["pid"]
+
+    @contextmanager
+    def supervisor_stilled(self):
+        """Suspend it, at a moment when it cannot hold the store's lock."""
+        with open_context(Home(self.state)) as context, context.store.transaction():
+            process = psutil.Process(self.supervisor())
+            process.suspend()
+            until(lambda: process.status() == psutil.STATUS_STOPPED)
+        try:
+            yield
+        finally:
+            process.resume()
 
     def processes(self):
         """Those started in this world: each has its home, or, where macOS hides that, works in its folder."""

@@ -17,6 +17,7 @@ from supervisor.host.git.runner import GitError
 LINK = "120000"
 SUBMODULE = "160000"
 MOST_REFLOG = 2000
+FIRST_MOVES = ("branch: Created from", "commit (initial)")  # In a reflog. The ref did not exist before.
 PATHS_AT_ONCE = 200
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 
@@ -54,7 +55,11 @@ class History(ExitStack):
 
     def commits(self, heads: Iterable[str], apart_from: Iterable[str], *options: str) -> dict[str, list[str]]:
         """Return each commit with its parents, the oldest first. A commit that this clone lacks is left out."""
-        names = [*heads, *(f"^{commit}" for commit in apart_from)]
+        excluded = list(apart_from)
+        wanted = [commit for commit in heads if commit not in excluded]
+        if not wanted:
+            return {}
+        names = [*wanted, *(f"^{commit}" for commit in excluded)]
         words = ("rev-list", "--ignore-missing", "--parents", "--topo-order", "--reverse", *options, "--stdin")
         lines = (line.split() for line in self._records(words, names, b"\n"))
         return {commit: parents for commit, *parents in lines}
@@ -64,7 +69,7 @@ class History(ExitStack):
         return self.git.run("merge-base", "--independent", *commits).split() if len(commits) > 1 else list(commits)
 
     def common_ancestor(self, commits: Sequence[str]) -> str | None:
-        return self.git.maybe("merge-base", "--octopus", *commits) if len(commits) > 1 else commits[0]
+        return self.git.maybe("merge-base", "--octopus", *commits) if len(set(commits)) > 1 else commits[0]
 
     def reflog(self, ref: str) -> list[Move]:
         """List where a ref has stood, the newest first."""
@@ -76,6 +81,8 @@ class History(ExitStack):
         for line in output.split("\n"):
             commit, _, how = line.partition(" ")
             moves.append(Move(commit, how))
+        if moves[-1].how.startswith(FIRST_MOVES):
+            return moves
         # The commit before the first move has no reflog line. A clone logs nothing for the refs it makes.
         status, first, _ = self.git.call("rev-parse", "-q", "--verify", f"{ref}@{{1980-01-01}}")
         return moves if status or first == moves[-1].commit else [*moves, Move(first, "")]

@@ -14,15 +14,20 @@ SALVAGE = "refs/rig/salvage"
 FETCH_BY_ID = {"protocol.file.allow": "always", "protocol.version": "2"}
 
 
-def keep_work(tree: Worktree, why: str, also: Sequence[str] = (), *, leaving: str | None = None) -> str | None:
-    """Keep uncommitted files, and commits that only HEAD or the branch that we are `leaving` reaches."""
+def keep_work(tree: Worktree, why: str, uncommitted: Sequence[str], *, leaving: str | None = None) -> str | None:
+    """Keep these files, and commits that only HEAD or the branch that we are `leaving` reaches."""
     head = tree.head()
-    paths = [path for path in (*tree.dirty(), *also) if not path.endswith("/")]  # A repository cannot be added.
+    paths = [path for path in uncommitted if not path.endswith("/")]  # A repository cannot be added.
     if paths:
         head = snapshot(tree, head, paths, why)
-    elif is_reachable(tree, head, leaving):
+    elif _is_on_lasting_branch(tree, leaving) or is_reachable(tree, head, leaving):
         return None
     return keep_commit(tree, head, why)
+
+
+def _is_on_lasting_branch(tree: Worktree, leaving: str | None) -> bool:
+    """Say whether HEAD is on a branch that keeps it. A sandbox's own branches go when the sandbox does."""
+    return not tree.enclosure and tree.branch() not in (None, leaving)
 
 
 def keep_commit(tree: Worktree, commit: str, why: str) -> str:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from supervisor.host import files
 from supervisor.host.git import (
@@ -29,19 +30,24 @@ UNFINISHED = {
 }
 
 
-def switch(tree: Worktree, commit: str, branch: str | None, why: str) -> list[str]:
-    """Check out `commit`, and move `branch` there if one is given. Return the salvage refs that this took."""
+class Salvaged(NamedTuple):
+    refs: list[str]
+    has_files: bool  # Whether the worktree had uncommitted files. They are on the first ref.
+
+
+def switch(tree: Worktree, commit: str, branch: str | None, why: str) -> Salvaged:
+    """Check out `commit`, and move `branch` there if one is given. Return what had to be salvaged."""
     _require_branch_free(tree, branch)
     git_recovery.repair(tree)
     git_recovery.clear_locks(tree, tree.branch(), branch)
 
     head = tree.head()
-    dirty = tree.dirty()
     moving = _submodules_moved_by(tree, commit)
     going = [folder for folder, new_commit in moving.items() if new_commit is None]
     in_the_way = [path for path in _untracked_in_the_way(tree, head, commit) if not _is_in_any(tree.path / path, going)]
 
-    refs = _salvage_files_and_branch(tree, commit, branch, in_the_way, why)
+    dirty = tree.dirty()
+    refs = _salvage_files_and_branch(tree, commit, branch, [*dirty, *in_the_way], why)
     refs += salvage.keep_submodules(tree, why, list(moving))
 
     _quit_unfinished_commands(tree)
@@ -51,7 +57,7 @@ def switch(tree: Worktree, commit: str, branch: str | None, why: str) -> list[st
         _discard(tree, [*dirty, *in_the_way])
     # Unforced where it can be, so that a file saved since the salvage stops the switch instead of being lost.
     _check_out(tree, head, commit, branch, force=bool(in_the_way))
-    return refs
+    return Salvaged(refs, bool(dirty and refs))
 
 
 def _require_branch_free(tree: Worktree, branch: str | None) -> None:
@@ -66,14 +72,16 @@ def _is_in_any(path: Path, folders: Sequence[Path]) -> bool:
 
 def _untracked_in_the_way(tree: Worktree, old: str, new: str) -> list[str]:
     """List the untracked files, ignored ones too, that stand at paths which `new` adds."""
-    tracked = path_case.Paths(tree.path, tree.deleted(old, new))
-    untracked = set()
+    existing = set()
     for added in map(Path, tree.added(old, new)):
         for path in (added, *added.parents[:-1]):
             on_disk = tree.path / path
-            if (on_disk.is_symlink() or on_disk.is_file()) and str(path) not in tracked:
-                untracked.add(str(path))
-    return sorted(untracked)
+            if on_disk.is_symlink() or on_disk.is_file():
+                existing.add(str(path))
+    if not existing:
+        return []
+    tracked = path_case.Paths(tree.path, tree.deleted(old, new))
+    return sorted(path for path in existing if path not in tracked)
 
 
 def _submodules_moved_by(tree: Worktree, commit: str) -> dict[Path, str | None]:
@@ -94,13 +102,13 @@ def _submodules_moved_by(tree: Worktree, commit: str) -> dict[Path, str | None]:
 
 
 def _salvage_files_and_branch(
-    tree: Worktree, commit: str, branch: str | None, in_the_way: Sequence[str], why: str
+    tree: Worktree, commit: str, branch: str | None, paths: Sequence[str], why: str
 ) -> list[str]:
     """Keep the worktree's own work, and the commits that `branch` loses by moving to `commit`."""
     old_tip = tree.commit(f"refs/heads/{branch}") if branch else None
     loses_commits = old_tip and old_tip != commit and not tree.is_ancestor(old_tip, commit)
     refs = []
-    work = salvage.keep_work(tree, why, in_the_way, leaving=branch if loses_commits else None)
+    work = salvage.keep_work(tree, why, paths, leaving=branch if loses_commits else None)
     if work:
         refs.append(work)
     if old_tip and loses_commits and not salvage.is_reachable(tree, old_tip, apart_from=branch):
