@@ -1,15 +1,16 @@
 """What the real agent CLIs draw as they work, recorded against the scripted model."""
 
+import os
 import random
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from supervisor.host.home import Home
 from tests.support.model_server import Model
-from tests.support.world import Seat, World
+from tests.support.world import Seat, World, until
 
 WORDS = "the a queue row seat branch test check merge review fails passes returns because module import cache".split()  # noqa: SIM905
 THINKS_FOR = 1.5  # Seconds for each reply, in which the CLI draws its spinner.
@@ -45,19 +46,27 @@ class Recording(NamedTuple):
 @cache
 def record(runtime):
     """Have a CLI take some turns, each with a command and a long answer."""
-    with closing(World()) as world, closing(SlowModel()) as model:
+    with closing(World()) as world, closing(SlowModel()) as model, ExitStack() as opened:
         world.use_agents(model, runtime)
         world.rig("up", world.team_file({"id": "builder", "runtime": runtime}))
         seat = Seat(world, "dev-builder@shop")
         path = Home(world.state).transcript(seat.name)
         start = path.read_bytes()
         began = time.monotonic()
-        raw = path.open("rb")  # It may be moved aside.
+        parts = {}  # The supervisor moves a full file aside, so each is held open until the end.
+
+        def hold():
+            with suppress(FileNotFoundError):
+                part = opened.enter_context(path.open("rb"))
+                return parts.setdefault(os.fstat(part.fileno()).st_ino, part)
+
+        until(hold)
         for turn in range(TURNS):
             model.on(f"turn {turn}!", run="seq 30", say=answer(turn))
             seat.send(f"turn {turn}!", "--reply")
+            until(hold)
         world.rests(seat)
         seconds = time.monotonic() - began
         log = world.look(lambda session: session.store.launches.get(session.context.seat(seat.name).launch).log)
-        with raw:
-            return Recording(start, raw.read()[len(start) :], seconds, Path(log).read_bytes() if log else b"")
+        raw = b"".join(part.read() for part in parts.values())
+        return Recording(start, raw[len(start) :], seconds, Path(log).read_bytes() if log else b"")

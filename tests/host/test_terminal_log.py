@@ -40,6 +40,26 @@ def test_a_spinner_drops_out_and_lines_that_a_redraw_moves_off_the_screen_stay()
     assert lines_of("\x1b[?1049h", *frames) == [*(f"line {number}" for number in range(19)), "thinking 9.2"]
 
 
+def test_lines_that_repeat_are_kept_as_often_as_they_were_shown():
+    lines = [line for number in range(12) for line in (f"step {number}", "passed", "")]
+    frames = ["\x1b[H" + "\x1b[K\r\n".join(lines[first : first + 12]) + "\x1b[K" for first in range(0, 25, 4)]
+    assert lines_of(*frames) == lines[:-1]
+
+
+def test_a_box_that_is_drawn_again_under_scrolling_text_drops_out():
+    def box(number):
+        return "\r\n".join(f"hint {number}.{row}" for row in range(5))
+
+    lines = [f"line {number}" for number in range(300)]
+    start = "\r\n".join([*lines[:20], box(19)])
+    frames = [f"\x1b[4A\r\x1b[J{lines[number]}\r\n{box(number)}" for number in range(20, 300)]
+    assert lines_of(start, *frames) == [*lines, *box(299).split("\r\n")]
+
+
+def test_a_character_is_not_repeated_thousands_of_times():
+    assert lines_of("a\x1b[2b 2024b\x1b[65535b") == ["aaa 2024b"]
+
+
 def test_a_new_reader_goes_on_from_a_redraw():
     first = Reader()
     first.feed("one\r\ncafe\u0301\r\nthree\x1b[2;6H".encode())
