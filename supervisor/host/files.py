@@ -2,11 +2,15 @@
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 LEAST_ROOM = 20 << 20
+
+# The command that copies a folder. Either clones a file where the disk can.
+COPY = ("/bin/cp", "-cRp") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto")
 
 
 def write(path: Path, text: str | bytes, mode: int = 0o600, *, durable: bool = True) -> None:

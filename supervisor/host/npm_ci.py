@@ -27,8 +27,6 @@ KNOWN_OPTION = (
 )
 KEPT = 2  # Installs of each project: the trunk's, and that of a row which changes it.
 MODULES = "node_modules"
-# Either clones a file where the disk can.
-COPY = ("/bin/cp", "-cRp") if sys.platform == "darwin" else ("cp", "-a", "--reflink=auto")
 
 
 class Install(NamedTuple):
@@ -105,7 +103,7 @@ def _copy(folders: Sequence[Path], source: Path, target: Path) -> None:
         files.remove_folder(target / folder)
         if (source / folder).is_dir():
             (target / folder).parent.mkdir(parents=True, exist_ok=True)
-            subprocess.run([*COPY, source / folder, target / folder], check=True)
+            subprocess.run([*files.COPY, source / folder, target / folder], check=True)
 
 
 def _fetch(cache: Path, install: Install, options: Sequence[str]) -> int:

@@ -16,6 +16,15 @@ from supervisor.seats import isolation
 
 PYTHON_PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "Pipfile")
 VERSION_FILES = (".python-version", ".tool-versions")
+# Bun has no setting for this. BUN_OPTIONS would do, but it also reaches the agent CLIs that are built with Bun.
+BUN_THAT_COPIES = """#!/bin/sh
+case $1 in install | i | ci | add | a | update | remove | rm)
+    command=$1
+    shift
+    set -- "$command" --backend=copyfile "$@"
+esac
+exec {bun} "$@"
+"""
 LONGEST_LABEL = 32  # PostgreSQL's names end at 63 characters, and frameworks add such as `_test_gw0`.
 
 
@@ -44,7 +53,7 @@ class WorktreeEnv:
         if python_env.imports_from(self.checkouts, self._without_own_code(env)):
             python_env.write_hider(self.hider, self.checkouts)
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.hider), env.get("PYTHONPATH")]))
-        self._shadow_links(env["PATH"])
+        self._write_shadows(self._bun_that_copies((env | dict(given or {}))["PATH"]) | self._links(env["PATH"]))
         if isolation.shares_cargo_builds(env, self.folder):
             env["CARGO_TARGET_DIR"] = str(self.builds)
             env["CARGO_BUILD_BUILD_DIR"] = str(self.builds)
@@ -109,14 +118,28 @@ class WorktreeEnv:
                 python_env.make_pattern(str(python), pattern, working_folder, env, isolated=isolated)
             return python_env.copy(pattern, self.python, self.hider)
 
-    def _shadow_links(self, path: str) -> None:
-        """Stand in front of each program that is a link into the user's checkout, as `npm link` makes."""
+    def _bun_that_copies(self, path: str) -> dict[str, str]:
+        """Make the script that stands in front of Bun, which also makes hard links on Linux."""
+        stand_ins = self.shadows.parents[1]
+        folders = [folder for folder in path.split(os.pathsep) if not Path(folder).is_relative_to(stand_ins)]
+        bun = shutil.which("bun", path=os.pathsep.join(filter(os.path.isabs, folders)))
+        if not bun or sys.platform == "darwin":
+            return {}
+        return {"bun": BUN_THAT_COPIES.format(bun=shlex.quote(bun))}
+
+    def _links(self, path: str) -> dict[str, str]:
+        """Make a script for each program that is a link into the user's checkout, as `npm link` makes."""
         links = isolation.linked_programs(path, self.checkouts)
+        return {
+            name: f'#!/bin/sh\nexec {shlex.quote(str(self.folder / target))} "$@"\n' for name, target in links.items()
+        }
+
+    def _write_shadows(self, scripts: Mapping[str, str]) -> None:
+        """Put these scripts in front of the programs of the same names."""
         for old in self.shadows.glob("*"):
-            if old.name not in links:
+            if old.name not in scripts:
                 old.unlink(missing_ok=True)
-        for name, target in links.items():
-            script = f'#!/bin/sh\nexec {shlex.quote(str(self.folder / target))} "$@"\n'
+        for name, script in scripts.items():
             files.write(self.shadows / name, script, 0o755, durable=False)
 
     def _is_python_project(self) -> bool:

@@ -5,10 +5,11 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from supervisor.context import Context
-from supervisor.host import npm_ci, processes, secrets, shell
+from supervisor.host import files, npm_ci, processes, secrets, shell
 from supervisor.host.git import git_hooks, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
@@ -106,8 +107,31 @@ def run_setup(
     announce(command)
     if services_since:
         tear_down(context, rig, seat, tree)
-    _run_command(context, rig, seat, tree, command, should_continue)
+    if "in_use" in notes:
+        _run_command(context, rig, seat, tree, command, should_continue)
+    else:
+        _run_in_new_worktree(context, rig, seat, tree, command, should_continue)
     tree.note(set_up=fingerprint)
+
+
+def _run_in_new_worktree(
+    context: Context, rig: Rig, seat: Seat, tree: Worktree, command: str, should_continue: Callable[[], bool]
+) -> None:
+    """Run the setup command, with copies of the Python packages that it gave another new worktree, if there are any."""
+    from supervisor.seats import shared_packages  # Late, as detection is.
+
+    run = partial(_run_command, context, rig, seat, tree, command, should_continue)
+    places = shared_packages.environments(tree, command)
+    if not places or wall_for(context, rig, seat, tree) or tree.dirty():
+        run()
+        return
+    worktree_env = env_of(context, rig, seat)
+    python = files.last_bytes(worktree_env.python / "pyvenv.cfg", 4096)
+    folders = [place.relative_to(tree.path) for place in places]
+    given = (context.own_variables(seat), seat.spec.secrets)
+    inputs = (tree.head(), command, folders, python, given, worktree_env.started_at)
+    cache = context.home.rig(rig.name) / "installed/pip"
+    shared_packages.run_setup(cache, inputs, places, run, should_continue)
 
 
 def _run_command(

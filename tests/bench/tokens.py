@@ -152,13 +152,16 @@ def type_into_bare_cli(world, model, runtime, text):
 
 
 def by_hand(runtime):
-    """Each in a new conversation, which is the cheapest way. The second ticket stands for every later one."""
+    """Each in a new conversation, which is the cheapest way. A shell does the tickets that are not measured."""
     with closing(World()) as world, closing(Worker()) as model:
         start(world, model, runtime)
         world.tmux("new-session", "-d", "-s", "keeper", "cat")
-        for ticket in (1, ROWS):
-            type_into_bare_cli(world, model, runtime, TASK.format(ticket))
-            type_into_bare_cli(world, model, runtime, REVIEW.format(ticket))
+        for ticket in range(1, ROWS + 1):
+            if ticket in (1, ROWS):
+                type_into_bare_cli(world, model, runtime, TASK.format(ticket))
+                type_into_bare_cli(world, model, runtime, REVIEW.format(ticket))
+            else:
+                world.run("sh", "-ec", "\n".join(BUILD_STEPS).format(ticket))
         return model
 
 

@@ -12,6 +12,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from supervisor.host import files
 from supervisor.seats import workspace
 from tests.support.desk import Desk
 from tests.support.world import BUILDER, World
@@ -62,6 +63,13 @@ def one_more(desk, name):
     return time.monotonic() - began, seat.worktree
 
 
+def plain_copy(world, folder):
+    """The least that a worktree with files of its own can take."""
+    began = time.monotonic()
+    world.run(*files.COPY, folder, world.root / "copy", seconds=SECONDS)
+    return time.monotonic() - began
+
+
 def measure():
     for tool, make in (("npm", node_project), ("uv", uv_project), ("pip", pip_project)):
         with closing(World()) as world:
@@ -72,6 +80,7 @@ def measure():
             with Desk(world, BUILDER) as desk:
                 one_more(desk, "first")
                 ours, folder = min(one_more(desk, name) for name in ("second", "third"))
+            floor = plain_copy(world, folder)
             count = sum(len(names) for _, _, names in os.walk(folder))
-        detail = f"{ours:.1f} s against {theirs:.1f} s, for {count:,} files"
+        detail = f"{ours:.1f} s against {theirs:.1f} s, for {count:,} files; copying them takes {floor:.1f} s"
         yield f"one more worktree with {tool} / a cold setup", ours / theirs, 0.25, detail

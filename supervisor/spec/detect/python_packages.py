@@ -12,6 +12,7 @@ NEW_ENVIRONMENT = f"python3 -m venv .venv && echo '*' >.venv/.gitignore && {ACTI
 # uv is far quicker, but it ignores pip's settings, and would look for a private package on the public index.
 PIP_IS_CONFIGURED = "pip config list | grep -qE 'index|links|cert|proxy|constraint'"
 PIP = f"$(command -v uv >/dev/null && ! {PIP_IS_CONFIGURED} && echo uv) pip install -q"
+PIP_SETUP = f"{NEW_ENVIRONMENT} && {PIP}"  # How the setup begins for a project with neither uv nor Poetry.
 FOR_TESTS = ("dev", "develop", "development", "test", "tests", "testing")
 REQUIREMENTS = (
     "requirements.txt",
