@@ -272,5 +272,5 @@ class Run:
     def tally(self, evidence):
         """Where a witness can say whether a fault came to pass, that is what counts."""
         witnessed = {kind: len(evidence.entries(kind)) for kind in ("hang", "dialog", "draft")}
-        witnessed["flake"] = sum(result == "flake" for *_, result in evidence.checks)
+        witnessed["flake"] = sum(result.startswith("flake") for *_, result in evidence.checks)
         return {kind: min(count, witnessed.get(kind, count)) for kind, count in sorted(self.struck.items())}
