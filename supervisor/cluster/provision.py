@@ -1,5 +1,7 @@
 """Setting this host up for a rig that was started on another: a clone, an environment, and its own logins."""
 
+# Reading a team file is imported late, because it loads pydantic, which a supervisor on one machine may never need.
+
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.rules import steps
 from supervisor.seats import environment, workspace
-from supervisor.teams import member_seats, preflight, resolve, withholding
+from supervisor.teams import withholding
 
 
 def set_up_rig(context: Context, name: str) -> Rig:
@@ -70,6 +72,8 @@ def _recover_credentials(context: Context, rig: Rig, seat: Seat | None) -> None:
 
 def prepare_launch(context: Context, seat: Seat) -> None:
     """Set this host up for a seat. On the host that ran `rig up`, that is already done for the seats that it knew."""
+    from supervisor.teams import member_seats
+
     rig = set_up_rig(context, seat.rig)
     _recover_credentials(context, rig, context.seat(seat.name))
     seat = context.seat(seat.name)
@@ -82,6 +86,8 @@ def prepare_launch(context: Context, seat: Seat) -> None:
 
 def _recover_variables(context: Context, rig: Rig, seat: Seat) -> dict[str, str]:
     """Read the seat's `env` from this host's copy of the team file, and save it."""
+    from supervisor.teams import member_seats, resolve
+
     update_trunk(context, rig)
     variables = resolve.variables(rig, seat) if seat.spec.env_digest else {}
     if member_seats.digest(variables) != seat.spec.env_digest:
@@ -95,6 +101,8 @@ def _recover_variables(context: Context, rig: Rig, seat: Seat) -> dict[str, str]
 
 def _require_ready(context: Context, rig: Rig, seat: Seat, variables: dict[str, str]) -> None:
     """Make the checks of the seat's CLI that `rig up` made on its own host."""
+    from supervisor.teams import preflight
+
     checker = preflight.CliChecker(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
     at_each_step = steps.at_each_step([seat])
     trust = bool(context.member and context.member.trust)

@@ -1,12 +1,13 @@
 """Marking tasks as done in a plan's file, in whichever way its format has. Nothing else in the file changes."""
 
+# The Markdown parser is imported late, because every supervisor loads this module, and few tick a plan.
+
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import partial
 
 from supervisor.imports import backlog, matching, ralph, task_master
-from supervisor.imports.markdown import ticking as markdown
 from supervisor.model.errors import BadInput
 from supervisor.model.plan_entries import PlanEntry, PlanFormat, TaskMark
 
@@ -45,6 +46,8 @@ def _ticked(text: str, entries: Sequence[PlanEntry], *, done: bool) -> str:
         return ralph.ticked(text, first.section, choose, done=done)
     if first.format == PlanFormat.BACKLOG:
         return backlog.ticked(text, first.done_status, done=done)
+    from supervisor.imports.markdown import ticking as markdown
+
     bare = text.removeprefix("\ufeff")
     parts = re.split(LINE_END, bare)  # Lines alternate with their ends, which stay as they are.
     parts[::2] = markdown.ticked(parts[::2], choose, done=done)

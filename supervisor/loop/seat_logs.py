@@ -92,11 +92,17 @@ def _is_in_long_turn(observed: ObservedSeat) -> bool:
     return began_at is not None and time.time() - began_at > SETTLED
 
 
+def _has_had_turn(observed: ObservedSeat) -> bool:
+    launch = observed.launch
+    return bool(launch.prompt_at) or (launch.ready_at is not None and observed.seat.rested_at > launch.ready_at)
+
+
 def _file_to_record(context: Context, observed: ObservedSeat) -> Path | None:
     """Return the file from which a seat's commands can be read now."""
     seat = observed.seat
     if recording.has_session_file(seat):
         return Path(observed.launch.log) if observed.launch.log else None
-    if seat.is_agent and observed.activity != SeatState.WORKING:  # A pane makes most sense one turn at a time.
+    # A pane makes most sense one turn at a time.
+    if seat.is_agent and observed.activity != SeatState.WORKING and _has_had_turn(observed):
         return context.home.transcript(seat.name)
     return None

@@ -1,5 +1,7 @@
 """When each source is read, and when it is told of a row's end. Only the host that leads a rig does either."""
 
+# Reading and reporting are imported late, because they load pydantic, which most supervisors never need.
+
 import time
 from collections.abc import Collection, Mapping
 from functools import partial
@@ -10,7 +12,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.settings import Via, WorkSource
 from supervisor.model.sources import SourceItem
 from supervisor.seats.failures import Task
-from supervisor.sources import approval, polling, reporting
+from supervisor.sources import approval
 from supervisor.workers import Workers
 
 
@@ -51,10 +53,14 @@ class Sources:
                 self.workers.start([key], read, Task(f"reading the source {source.name}", rig))
 
     def _read(self, context: Context, rig: Rig, source: WorkSource) -> None:
+        from supervisor.sources import polling
+
         self.read_at.pop(_key(rig, source), None)  # After a failure, the workers' own pauses set the pace.
         polling.poll(context, rig, source, self.accounts[rig.rules.via], self.workers.running)
         self.read_at[_key(rig, source)] = time.time()
 
     def _report(self, context: Context, rig: Rig, source: WorkSource, items: list[SourceItem]) -> None:
+        from supervisor.sources import reporting
+
         self.workers.rest(_key(rig, source))  # A run that an earlier supervisor began may still be going.
         reporting.report_all(context, rig, source, items, self.accounts[rig.rules.via])

@@ -1,5 +1,7 @@
 """Seats that exist for one row: a witness, or a pull request's shepherd. Each lasts until the turn that ends it."""
 
+# What adds and removes a seat is imported late. It loads the schema of team files, which most supervisors never need.
+
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,11 +11,9 @@ from supervisor.model.names import SHEPHERD, SUPERVISOR, WITNESS
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Seat, SeatState
-from supervisor.ops import roster
 from supervisor.rules import staffing
 from supervisor.seats.failures import Task
 from supervisor.session import Session
-from supervisor.teams import extra_seats
 from supervisor.workers import Workers, row_key
 
 RETRY_AFTER = 20.0  # Seconds after a seat could not be added.
@@ -32,6 +32,8 @@ def sweep(
     for seat in seats:
         is_unneeded = _is_temporary(seat) and seat.name not in needed_for
         if is_unneeded and seat.state != SeatState.WORKING and seat.wanted != DesiredState.GONE:
+            from supervisor.ops import roster
+
             roster.stop(Session(context, None, actor=SUPERVISOR), seat.name, None, remove=True)
 
     existing = {seat.name for seat in seats}
@@ -46,6 +48,8 @@ def _is_temporary(seat: Seat) -> bool:
 
 
 def _add_seat(context: Context, workers: Workers, rig: Rig, row: Row, name: str) -> None:
+    from supervisor.teams import extra_seats
+
     role, _, member = name.partition("@")[0].partition("-")
     session = Session(context, None, actor=SUPERVISOR)
     settings = rig.rules.witness.member if role == WITNESS else {}

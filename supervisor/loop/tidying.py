@@ -16,9 +16,10 @@ from supervisor.model.seats import Seat, SeatState
 from supervisor.seats import workspace
 from supervisor.seats.failures import Task
 from supervisor.seats.observe import ObservedSeat
-from supervisor.workers import Workers
+from supervisor.workers import MANY, Workers
 
 RETRY_AFTER = 20.0  # The seat's messages must not wait on a worktree that cannot be fixed.
+STARTING_SECONDS = 30  # A start that takes longer is waiting for something other than the cores.
 
 
 class _Stamp(NamedTuple):
@@ -38,9 +39,12 @@ class Tidying:
     def sweep(self, this_pass: Pass, rig: Rig, seats: Sequence[Seat]) -> None:
         """Start on each free seat that has had a turn, or whose trunk has moved, since it was last tidied."""
         trunk_stamp = locate.stamp(Path(rig.repo), rig.rules.tip_of(rig.rules.trunk))
+        are_many_starting = sum(_is_starting(seat) for seat in seats) >= MANY
         for seat in seats:
             if not _is_free(this_pass, seat):
                 continue
+            if are_many_starting and _is_untouched(this_pass.observed_seats.get(seat.name)):
+                continue  # The others need the cores more.
             stamp = _Stamp(seat.since, seat.checkout, trunk_stamp)
             failed_lately = time.time() - self._failed_at.get(seat.name, 0) <= RETRY_AFTER
             if self._tidied.get(seat.name) == stamp or failed_lately:
@@ -60,6 +64,15 @@ class Tidying:
                 raise
             # The row waits for its branch, so it is the row's ask that tells the user.
             row_errors.record(context, row, RigError(f"{seat.local_name} cannot leave its branch. {error}"))
+
+
+def _is_starting(seat: Seat) -> bool:
+    return seat.state == SeatState.STARTING and time.time() - seat.since < STARTING_SECONDS
+
+
+def _is_untouched(observed: ObservedSeat | None) -> bool:
+    """Say whether a seat has had neither a row nor a prompt since it was launched."""
+    return observed is not None and observed.seat.checkout is None and not observed.launch.prompt_at
 
 
 def _is_free(this_pass: Pass, seat: Seat) -> bool:

@@ -13,7 +13,6 @@ from typing import Any, Unpack
 
 from supervisor.context import Context
 from supervisor.host import files
-from supervisor.imports.markdown import plan as markdown_plan
 from supervisor.imports.upload import of_text
 from supervisor.model.errors import BadInput
 from supervisor.model.names import CAUCUS, HUMAN, MAIN, SUPERVISOR
@@ -144,6 +143,8 @@ class Council:
 
     def _count_tasks(self) -> int | None:
         """Count the plan's tasks. If it cannot be read, ask the lead to fix it or end the step, and return None."""
+        from supervisor.imports.markdown import plan as markdown_plan  # Late, as it loads a Markdown parser.
+
         try:
             if self.lead not in self.step.answers and not (self.folder / PLAN).exists():
                 raise BadInput(f"{speaker(self.lead)} did not write it")

@@ -31,9 +31,13 @@ PATH_IN_TEXT = re.compile(PATH_START + r"""/(?!/)[^\s:;,="']*""")
 def users_checkouts(repo: Path, state: Path, env: Mapping[str, str]) -> list[Path]:
     """List the repository and its other worktrees, the deepest first. A home folder that is one does not count."""
     checkouts = [repo]
-    with suppress(OSError):
-        for link in locate.common_folder(repo).glob("worktrees/*/gitdir"):
-            checkouts.append((link.parent / link.read_text().strip()).resolve().parent)
+    ours = os.fsencode(f"{state}/")
+    with suppress(OSError), os.scandir(locate.common_folder(repo) / "worktrees") as entries:
+        for entry in entries:
+            with suppress(OSError), open(f"{entry.path}/gitdir", "rb") as link:
+                target = link.read().strip()
+                if not target.startswith(ours):  # Nearly all are ours, and resolving them is slow.
+                    checkouts.append(Path(entry.path, os.fsdecode(target)).resolve().parent)
     home = Path(env.get("HOME", "/")).resolve()
     users_own = [path for path in checkouts if not path.is_relative_to(state) and not home.is_relative_to(path)]
     return sorted(users_own, key=lambda path: -len(path.parts))

@@ -11,7 +11,6 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.text import SEALED
 from supervisor.rules import credentials, steps
-from supervisor.teams import resolve
 
 
 def save_credentials(context: Context, rig: Rig, seats: Iterable[Seat]) -> None:
@@ -50,6 +49,8 @@ def recover(context: Context, rig: Rig, seat: Seat | None = None) -> None:
     own_secrets = secrets.read(context.home.secrets).values()
     withheld.keep(context.home.secrets, (value for value in own_secrets if withheld.name_of(value) in wanted))
     if not has_credentials(context.rig(rig.name), context.seat(seat.name) if seat else None):
+        from supervisor.teams import resolve  # Late, as it loads pydantic.
+
         save_credentials(context, *resolve.as_written(rig, Path(rig.repo)))
     if not has_credentials(context.rig(rig.name), context.seat(seat.name) if seat else None):
         raise RigError(

@@ -21,3 +21,9 @@ def test_submitting_loads_git_and_nothing_else_that_is_heavy():
     code = "import sys, supervisor.cli.stages, supervisor.work.submit; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], env={}, capture_output=True, text=True, check=True).stdout
     assert (HEAVY | {"markdown_it"}) & set(loaded.split()) <= {"git"}
+
+
+def test_the_supervisor_starts_without_the_readers_of_team_files_and_plans():
+    code = "import sys, supervisor.loop.process; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], env={}, capture_output=True, text=True, check=True).stdout
+    assert {"pydantic", "markdown_it", "fastapi", "textual"} & set(loaded.split()) == set()
