@@ -161,21 +161,28 @@ class Workers:
         job: Callable[[Context], object],
         task: Task,
         slot: AbstractContextManager[object] | None = None,
+        *,
+        wakes: bool = True,
     ) -> bool:
         """Start a job in a thread, and return whether it was started.
 
         It is not started if another job has one of its keys, or if it has failed lately. It waits for `slot` before it
-        runs.
+        runs. Its end `wakes` the supervisor, unless nothing waits for what it does.
         """
         if any(key in self.jobs for key in keys) or self.errors.is_pausing(task):
             return False
-        thread = threading.Thread(target=self._work, args=(keys, job, task, slot), name=keys[0], daemon=True)
+        thread = threading.Thread(target=self._work, args=(keys, job, task, slot, wakes), name=keys[0], daemon=True)
         self.jobs.update(dict.fromkeys(keys, thread))
         thread.start()
         return True
 
     def _work(
-        self, keys: list[str], job: Callable[[Context], object], task: Task, slot: AbstractContextManager[object] | None
+        self,
+        keys: list[str],
+        job: Callable[[Context], object],
+        task: Task,
+        slot: AbstractContextManager[object] | None,
+        wakes: bool,
     ) -> None:
         try:
             with slot or nullcontext(), self.open_context(self.home) as context:
@@ -186,7 +193,8 @@ class Workers:
         finally:
             for key in keys:
                 self.jobs.pop(key, None)
-            wakeup.poke(self.home.bells / wakeup.SUPERVISOR_BELL)
+            if wakes:
+                wakeup.poke(self.home.bells / wakeup.SUPERVISOR_BELL)
 
     def _attempt(self, context: Context, keys: list[str], job: Callable[[Context], object], task: Task) -> None:
         try:

@@ -1,12 +1,12 @@
 """When the next pass is needed, if nothing wakes the supervisor before."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from supervisor.context import Context
 from supervisor.host.tmux import Pane
 from supervisor.model.seats import Launch, Seat, SeatState
-from supervisor.seats.observe import ObservedSeat
+from supervisor.seats.observe import GLANCE_EVERY, SETTLED, ObservedSeat
 from supervisor.workers import MANY
 
 # Seconds between passes.
@@ -21,21 +21,42 @@ REST_PER_CPU_SECOND = 15  # After a pass while many seats start.
 LONGEST_REST = 0.3
 
 
-def pause(context: Context, seats: Sequence[Seat], observed_seats: Mapping[str, ObservedSeat], cpu: float) -> float:
+def pause(
+    context: Context,
+    seats: Sequence[Seat],
+    observed_seats: Mapping[str, ObservedSeat],
+    left_to_work: Collection[str],
+    cpu: float,
+) -> float:
     """Return the seconds to wait after a pass that took so much CPU."""
     starting = sum(seat.state == SeatState.STARTING for seat in seats)
     if starting >= MANY:  # Each step of each start wakes us, and the seats need the cores more.
         time.sleep(min(LONGEST_REST, REST_PER_CPU_SECOND * cpu))
     now = time.time()
     had_hook = any(abs(now - _state_reported_at(observed.launch)) < BRISK for observed in observed_seats.values())
+    pending = context.store.messages.pending()
     pauses = [CHANGING if starting or had_hook else IDLE]
-    for message in context.store.messages.pending():
+    if not (starting or had_hook or pending) and _is_steady(context, seats, observed_seats, left_to_work):
+        return GLANCE_EVERY
+    for message in pending:
         since_typed = abs(now - (message.typed_at or 0))
         if message.seat in observed_seats and since_typed < BRISK:
             until_enter = observed_seats[message.seat].runtime.paste_delay - since_typed
             is_settling = until_enter > 0 and not message.enters  # A paste needs no pass before its Enter is due.
             pauses.append(until_enter if is_settling else TYPING)
     return min(pauses)
+
+
+def _is_steady(
+    context: Context, seats: Sequence[Seat], observed_seats: Mapping[str, ObservedSeat], left_to_work: Collection[str]
+) -> bool:
+    """Say whether some seats are in long turns, whose ends will wake the supervisor, and nothing else has changed."""
+    if not left_to_work or context.is_shared:  # There, each pass renews the host's lease.
+        return False
+    if any(observed.pane.attached or observed.launch.interrupt for observed in observed_seats.values()):
+        return False
+    now = time.time()
+    return all(seat.name in left_to_work or now - seat.since > SETTLED for seat in seats)
 
 
 def _state_reported_at(launch: Launch) -> float:

@@ -31,6 +31,7 @@ class SeatLifecycle:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
         self.panes: dict[str, Pane] = {}  # By seat, as last listed.
+        self.left_to_work: set[str] = set()  # The seats that the last pass found well into a turn.
         self._watcher = Watcher()
         self._hook_check = hook_check.HookCheck()
         self._children_busy_until: dict[str, float] = {}  # By seat.
@@ -45,6 +46,7 @@ class SeatLifecycle:
         starting = {seat.name for seat in seats if _is_starting(seat)}
         seats = [seat for seat in seats if seat.name not in this_pass.busy and not _needs_no_look(seat)]
         self.panes = {}
+        self.left_to_work = set()
         if not seats:
             return {}
         self._hook_check.look_at_disk(context)
@@ -52,10 +54,11 @@ class SeatLifecycle:
         try:
             all_panes = self._list_panes(context)
             running = self._running(seats, launches)
-            at_work = {
+            self.left_to_work = {
                 seat.name for seat, live, pane in running if _is_left_to_work(this_pass.snapshot, seat, live, pane)
             }
-            captured = {observed.seat.name: observed for observed in self._watcher.look(context, running, at_work)}
+            seen = self._watcher.look(context, running, self.left_to_work)
+            captured = {observed.seat.name: observed for observed in seen}
         except TmuxError as error:
             _mark_all_unknown(context, seats, str(error))
             return {}

@@ -53,7 +53,9 @@ class SeatLogs:
         key = f"transcript of {seat.name}"
         if transcript.needs_rotating(context.home.transcript(seat.name)) and key not in self.workers.busy():
             task = Task("archiving its transcript", seat)
-            self.workers.start([key], partial(self._archive, observed=observed), task, self._archiving_slot)
+            self.workers.start(
+                [key], partial(self._archive, observed=observed), task, self._archiving_slot, wakes=False
+            )
 
     def _is_metering_due(self, observed: ObservedSeat) -> bool:
         """Say whether to count a seat's usage now. Well into a turn, that is done every few seconds."""
@@ -75,7 +77,7 @@ class SeatLogs:
         is_due = task.failure or self._recorded_stamps.get(seat.name) != stamp
         if is_due and key not in self.workers.busy():
             self._recorded_stamps[seat.name] = stamp
-            self.workers.start([key], partial(recording.catch_up, seat=seat), task)
+            self.workers.start([key], partial(recording.catch_up, seat=seat), task, wakes=False)
             self.workers.rest(key, seconds=RECORD_IN_TURN_EVERY if _is_in_long_turn(observed) else RECORD_EVERY)
 
     def _archive(self, context: Context, observed: ObservedSeat) -> None:

@@ -77,7 +77,8 @@ class Sweep:
 
         if not (this_pass.busy or self.workers.busy()):
             self.slow_polling.consider(context, seats, self.seat_lifecycle.panes)
-        return intervals.pause(context, seats, observed_seats, time.thread_time() - cpu_before)
+        cpu = time.thread_time() - cpu_before
+        return intervals.pause(context, seats, observed_seats, self.seat_lifecycle.left_to_work, cpu)
 
     def _begin(self, context: Context) -> tuple[Pass, list[Rig], list[Seat]]:
         """Apply what the agents have reported, and read the store."""
