@@ -243,10 +243,10 @@ class Train:
             return
         passing, failure = self._bisect(run)
         culprit = self.batch[passing]
-        log = self.checker.keep_log(culprit.row)
         if self.check(passing + 1, afresh=True).passed:
             self._handle_flake(passing + 1, failure)
             return
+        log = self.checker.keep_log(culprit.row)  # Of that run. Bisection's last may have passed.
         if passing:
             if not self.land(passing):
                 return  # The trunk has moved, so the failure no longer proves anything.

@@ -43,6 +43,15 @@ def test_a_batch_is_checked_once_and_only_the_culprit_of_a_failure_goes_back(wor
 
 
 @pytest.mark.slow
+def test_a_culprit_gets_the_log_of_a_run_that_failed_though_bisection_ended_on_a_pass(world, desk):
+    desk = desk(check="if test -e a && test -e bad; then echo they clash; false; else echo all is well; fi")
+    culprit = desk.ready(files("a", "b", "bad"))[-1]
+    desk.settle()
+    log = Path(desk.row(culprit).findings.rpartition("The whole output is in ")[2].partition(")")[0])
+    assert "they clash" in log.read_text().splitlines()
+
+
+@pytest.mark.slow
 def test_a_check_that_fails_once_is_blamed_on_nobody_and_one_that_keeps_at_it_gets_a_row(world, desk):
     desk = desk(check='! rmdir "$HOME/fail-once"')
     desk.sweep()
