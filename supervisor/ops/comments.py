@@ -68,7 +68,7 @@ def _on_lines(session: Session, row: Row, comments: Sequence[LineComment]) -> li
         return []
     if len(comments) > MAX_LINE_COMMENTS:
         raise BadInput(f"Send at most {MAX_LINE_COMMENTS} comments on lines at once.")
-    from supervisor.ops import diff_lines  # Late, as it loads GitPython.
+    from supervisor.work import diff_lines  # Late, as it loads GitPython.
 
     texts = [accept(each["text"], f"comment on {each['path'][:300]}", limit=MAX_ON_LINES) for each in comments]
     return list(zip(texts, diff_lines.find_all(session, row, comments), strict=True))

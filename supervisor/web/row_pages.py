@@ -7,12 +7,13 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.row_fields import ROW_FIELDS, Declared, Kind
 from supervisor.model.rows import STATE_FILTERS, Row, RowState
 from supervisor.model.seats import SeatState
 from supervisor.model.settings import StageKind
-from supervisor.ops import bulk, diff_lines, diffs, gates, rig_scope, rows, steering, timelines
+from supervisor.ops import bulk, diffs, gates, rig_scope, rows, steering, timelines
 from supervisor.rules import contract, patch_lines
 from supervisor.rules.backlog import TROUBLED
 from supervisor.session import Session
@@ -21,7 +22,7 @@ from supervisor.views.gates import GateView
 from supervisor.views.rows import RowView
 from supervisor.web.pages import Frame, TemplateValues
 from supervisor.web.requests import MAX_NUMBER
-from supervisor.work import other_rigs
+from supervisor.work import diff_lines, other_rigs
 from supervisor.work.transitions import find
 
 DIFF_CACHE_SECONDS = 15  # For a branch that is being worked on, because a commit logs no event.
@@ -107,8 +108,9 @@ def diff(session: Session, number: int, commit: str | None) -> TemplateValues:
     """Read a row's diff, with the commit that a comment on one of its lines is about."""
     try:
         record = find(session.store, number)
-        has_clone = session.context.has_clone(session.context.rig(record.rig))
-        commit = (diff_lines.commit_shown(session, record, commit) if has_clone else None) or commit
+        rig = session.context.rig(record.rig)
+        if session.context.has_clone(rig):
+            commit = diff_lines.commit_shown(Git(rig.repo), record, commit) or commit
         patch = diffs.of_row(session, number, commit)
     except (RigError, OSError) as error:
         return {"files": [], "trouble": f"The diff could not be read. {error}"}

@@ -19,8 +19,8 @@ RATE = "web/test_api.py::test_a_flood_is_refused"
 LOG = "landing/test_fresh_clone.py::test_a_log_keeps_the_head_and_the_tail"
 BOUNDS = [
     Bound("Seats", "1,270", test=HERE + "test_a_machine_has_ports"),
-    Bound("Comments on lines", "12 lines", "ops.diff_lines.MOST_QUOTED"),
-    Bound("Comments on lines", "200 characters", "ops.diff_lines.LONGEST_LINE"),
+    Bound("Comments on lines", "12 lines", "work.diff_lines.MOST_QUOTED"),
+    Bound("Comments on lines", "200 characters", "work.diff_lines.LONGEST_LINE"),
     Bound("Files attached", "About 5 MiB through the API, and 11 MiB", test=HERE + "test_attachments_fit"),
     Bound("Documents that", "40", "imports.gathering.MOST_BESIDE", HERE + "test_only_so_many_documents"),
     Bound("The record of", "1,000 actions", "rules.actions.MOST_ACTIONS", "seats/test_recording.py::test_odd_and"),

@@ -48,6 +48,15 @@ def test_lines_are_quoted_from_git_and_all_that_is_said_to_a_busy_author_is_one_
     assert len(team.store.messages.pending(AT_BUILDER)) == 2
 
 
+def test_during_a_rework_the_lines_are_those_of_the_latest_commit_as_rig_diff_shows_them(team):
+    team.store.rows.update(team.row(1), head=team.world.git("rev-parse", team.row(1).branch))  # As after a rejection.
+    team.commit(team.held(1), {"my cart.py": f"one more\n{AFTER}"})
+    comments.add(team.human, 1, "", lines=[on(1), on(20)])
+    latest = team.world.git("rev-parse", team.row(1).branch)
+    kept = [(remark.lines.commit, remark.lines.quote) for remark in team.store.remarks.of(1)]
+    assert kept == [(latest, "+one more"), (latest, " line 20")]
+
+
 def test_one_wrong_place_refuses_the_whole_batch_and_names_the_cause(team):
     refusals = {
         "has no line 99": on(99),

@@ -2,25 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from supervisor.host.git import spans
 from supervisor.host.git.repository import Git
+from supervisor.host.git.spans import Span
 from supervisor.model.errors import BadInput, RigError
 from supervisor.model.line_comments import LineComment
 from supervisor.model.remarks import Lines, Side
+from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.model.text import choice, clean, suggest
-from supervisor.ops import diffs
 from supervisor.rules import patch_lines
 from supervisor.rules.patch_lines import LineKind, PatchedFile, PatchLine
 from supervisor.session import Session
+from supervisor.work import row_spans
+from supervisor.work.row_access import visible_row
 
 MOST_QUOTED = 12  # Lines. A longer range loses its middle.
 LONGEST_LINE = 200
 
 
-def commit_shown(session: Session, row: Row, commit: str | None = None) -> str | None:
-    """Return the commit that a row's diff goes up to, if there is one."""
-    git = Git(session.context.rig(row.rig).repo)
+def commit_shown(git: Git, row: Row, commit: str | None = None) -> str | None:
+    """Return the commit that was asked for, or else the last that was submitted, as the board shows it."""
     if commit:
         return git.commit(commit) if re.fullmatch(r"[0-9a-f]{7,64}", commit) else None
     candidates = [row.head or (row.branch and f"refs/heads/{row.branch}"), row.landed_as]
@@ -29,26 +33,35 @@ def commit_shown(session: Session, row: Row, commit: str | None = None) -> str |
 
 def find_all(session: Session, row: Row, comments: Sequence[LineComment]) -> list[Lines]:
     """Return the lines of each comment, or refuse them all."""
-    git = Git(session.require_clone(session.context.rig(row.rig)).repo)
+    visible_row(session, row.id)
+    rig = session.require_clone(session.context.rig(row.rig))
+    git = Git(rig.repo)
+    with suppress(RigError):  # What this host already has may well be enough.
+        session.context.sharing.receive(rig, row)
     read: dict[str | None, tuple[str, list[PatchedFile]]] = {}
     found = []
     for comment in comments:
         given = comment.get("commit")
         if given not in read:
-            read[given] = _read_diff(session, row, given)
+            span = _span_of(git, rig, row, given)
+            patch = session.store.mask(spans.patch(git, span, ())).encode(errors="replace").decode()
+            read[given] = (span.after, patch_lines.files_of(patch))
         commit, files = read[given]
         found.append(_lines_of(comment, commit, _chosen(git, row, comment, commit, files)))
     return found
 
 
-def _read_diff(session: Session, row: Row, given: str | None) -> tuple[str, list[PatchedFile]]:
-    patch = diffs.of_row(session, row.id, given)["text"] if not given or commit_shown(session, row, given) else ""
-    commit = commit_shown(session, row, given)
-    if not commit and given:
-        raise BadInput(f"There is no commit {given[:64]}. Give its id, or leave it out for the row's latest.")
-    if not commit:
+def _span_of(git: Git, rig: Rig, row: Row, given: str | None) -> Span:
+    """Return the change up to a commit, or else the one that `rig diff` shows."""
+    if given:
+        commit = commit_shown(git, row, given)
+        if not commit:
+            raise BadInput(f"There is no commit {given[:64]}. Give its id, or leave it out for the row's latest.")
+        return row_spans.up_to(git, rig, row, commit)
+    span = row_spans.of(git, rig, row)
+    if not span:
         raise RigError(f"Nothing has been committed for row {row.id}, so it has no lines. Comment on the whole row.")
-    return commit, patch_lines.files_of(patch)
+    return span
 
 
 def _chosen(git: Git, row: Row, comment: LineComment, commit: str, files: Sequence[PatchedFile]) -> list[PatchLine]:
