@@ -42,6 +42,14 @@ class NoTasks(BadInput):
     """A file that was to be a plan is only prose."""
 
 
+class BadItem(BadInput):
+    """One item of an import cannot become a row, and so none does."""
+
+    def __init__(self, place: str, problem: str) -> None:
+        super().__init__(f"{place}: {problem} Nothing was imported.")
+        self.problem = problem
+
+
 class NotFound(RigError):
     """There is no such rig, seat, row, message or ask."""
 

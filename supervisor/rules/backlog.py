@@ -9,7 +9,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.model.settings import StageKind
-from supervisor.rules import dispatch, races, staffing, standing_asks, waits
+from supervisor.rules import dispatch, holds, races, staffing, standing_asks, waits
 from supervisor.rules.queue_state import QueueState
 
 TROUBLED = (SeatState.STUCK, SeatState.FAILED, SeatState.LIMITED, SeatState.NEEDS_INPUT, SeatState.UNKNOWN)
@@ -99,7 +99,7 @@ class Backlog:
 
     def _why_stuck(self, row: Row) -> str:
         if row.hold:
-            return f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
+            return holds.why_held(row)
         if row.problems.last_error:
             return f"cannot move: {row.problems.last_error}"
         if row.state == RowState.DRAFT:

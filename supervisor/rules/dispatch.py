@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from supervisor.model.accounts import Closure
+from supervisor.model.impasses import Impasse
 from supervisor.model.races import Entrant
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import DesiredState, Seat, SeatState
@@ -37,7 +38,7 @@ class Decision(NamedTuple):
     @property
     def text(self) -> str:
         """The reason, with the command that ends the wait."""
-        return f"{self.reason}: {self.remedy} {self.row.id}" if self.remedy else self.reason
+        return Impasse(self.reason, self.remedy).text_for(self.row.id)
 
 
 def lane(row: Row) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from supervisor.model.impasses import Impasse
 from supervisor.model.names import HUMAN, SUPERVISOR
 from supervisor.model.rows import Hold, HoldCause, Row
 
@@ -39,11 +40,13 @@ def describe(holds: Iterable[Hold]) -> str:
     return "; ".join(f"{hold.by} holds it: {hold.reason}" for hold in holds)
 
 
-def for_the_user(row: Row, seats: Collection[str]) -> tuple[str, str]:
-    """Word an ask about a row's holds. The command to run on the row comes second, if the words have none.
+def why_held(row: Row) -> str:
+    """Say why a row is on hold and what ends that, in words that follow "Row 7"."""
+    return f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
 
-    Nobody else can lift a hold whose seat is gone.
-    """
+
+def for_the_user(row: Row, seats: Collection[str]) -> Impasse:
+    """Word an ask about a row's holds. Nobody else can lift a hold whose seat is gone."""
     sentences = []
     for hold in row.holds:
         is_gone = hold.by.endswith(f"@{row.rig}") and hold.by not in seats
@@ -51,8 +54,8 @@ def for_the_user(row: Row, seats: Collection[str]) -> tuple[str, str]:
         sentences.append(f"{hold.by} has put it on hold ({hold.reason}){gone}.")
     if any(hold.cause == HoldCause.FLOOD for hold in row.holds):
         these = f"--held --by {row.created_by}"
-        return " ".join([*sentences, f"To go on: rig queue release {these}. Or: rig queue cancel {these}"]), ""
-    return " ".join([*sentences, "To go on"]), "rig queue release"
+        return Impasse(" ".join([*sentences, f"To go on: rig queue release {these}. Or: rig queue cancel {these}"]))
+    return Impasse(" ".join([*sentences, "To go on"]), "rig queue release")
 
 
 def imported_by_seat(hold: Hold) -> Hold:

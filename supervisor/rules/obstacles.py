@@ -5,7 +5,7 @@ from collections import Counter
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import Stage, StageKind
 from supervisor.model.text import listed
-from supervisor.rules import races, submitted
+from supervisor.rules import holds, races, submitted
 from supervisor.rules.queue_state import QueueState
 from supervisor.rules.row_order import is_started
 from supervisor.rules.waits import Wait, Waits
@@ -45,7 +45,7 @@ class Obstacles:
     def of(self, row: Row) -> Wait | None:
         """Return what keeps a row from every seat alike, if anything does."""
         if row.hold:
-            return Wait(f"is on hold: {row.hold}. To go on: rig queue release {row.id}")
+            return Wait(holds.why_held(row))
         wait = self._held_by_race(row) or self._held_by_order(row)
         if wait:
             return wait

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from supervisor.model.impasses import Impasse
 from supervisor.model.names import SHEPHERD, WITNESS
 from supervisor.model.rows import Row
 from supervisor.model.seats import DesiredState, Seat, SeatState
@@ -167,21 +168,21 @@ def has_stand_in(row: Row, seats: Sequence[Seat], rules: RigSettings) -> bool:
     return any(seat.name not in released.routing.avoid and not away(seat) for seat in others)
 
 
-def why_nobody(row: Row, seats: Sequence[Seat]) -> tuple[str, str]:
-    """Say why no seat can take a row. The command to run on the row comes second."""
+def why_nobody(row: Row, seats: Sequence[Seat]) -> Impasse:
+    """Say why no seat can take a row."""
     name = named_seat(row)
     if name:
-        return f"it is for {name}, which is gone or may not take it. Give it to whoever is free", "rig queue move"
+        return Impasse(
+            f"it is for {name}, which is gone or may not take it. Give it to whoever is free", "rig queue move"
+        )
     in_role = [seat for seat in seats if seat.is_agent and seat.role == row.current_stage.role]
     if in_role and not steps.best_able(row, in_role):
-        return (
-            f"no {row.current_stage.role} can run the model {row.model}. Name another",
-            "rig queue edit --model MODEL",
-        )
+        problem = f"no {row.current_stage.role} can run the model {row.model}"
+        return Impasse(f"{problem}. Name another", "rig queue edit --model MODEL")
     problem = (
         f"every {row.current_stage.role} is one of its authors"
         if in_role
         else f"no seat has the role {row.current_stage.role}"
     )
     command = f"rig seat add POD-NAME --role {row.current_stage.role}"
-    return f"{problem}. Add one with `{command}`, or do it yourself", "rig queue claim"
+    return Impasse(f"{problem}. Add one with `{command}`, or do it yourself", "rig queue claim")

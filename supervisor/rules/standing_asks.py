@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from supervisor.model.ask_kinds import AskKind, Option
 from supervisor.model.asks import Ask
+from supervisor.model.impasses import Impasse
 from supervisor.model.messages import Message
 from supervisor.model.missions import MissionBranch
 from supervisor.model.rigs import Rig
@@ -21,10 +22,8 @@ SHOW_THE_SCREEN = (AskKind.DIALOG, AskKind.UNKNOWN, AskKind.STUCK)
 
 def about_rows(rig: Rig, rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> Iterator[Ask]:
     """Yield an ask for the rows that cannot move. Those that are stopped by the same thing share one."""
-    for (reason, remedy), (row, *others) in stopped_rows(rows, decisions, seats).items():
-        text = f"Row {row.id} ({row.summary}) cannot move: {reason}"
-        if remedy:
-            text += f": {remedy} {row.id}"
+    for impasse, (row, *others) in stopped_rows(rows, decisions, seats).items():
+        text = f"Row {row.id} ({row.summary}) cannot move: {impasse.text_for(row.id)}"
         if others:
             text += f"\nNor can row {listed(other.id for other in others)}."
         yield Ask(rig.name, AskKind.ROW, text, cause=f"row:{row.id}", row_id=row.id)
@@ -37,20 +36,18 @@ def about_circle(rig: Rig, circle: Sequence[int]) -> Iterator[Ask]:
         yield Ask(rig.name, AskKind.CIRCLE, text, cause=f"circle:{min(circle)}")
 
 
-def stopped_rows(
-    rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]
-) -> dict[tuple[str, str], list[Row]]:
+def stopped_rows(rows: Sequence[Row], decisions: Sequence[Decision], seats: Sequence[Seat]) -> dict[Impasse, list[Row]]:
     """Group the rows that only the user can get moving, by their reason and its remedy."""
-    reasons = {decision.row.id: (decision.reason, decision.remedy) for decision in decisions if decision.needs_human}
+    reasons = {each.row.id: Impasse(each.reason, each.remedy) for each in decisions if each.needs_human}
     awaited = {row.blocked.on_row for row in rows}
     for decision in decisions:
         awaited.update(decision.waits_for)
-    stopped: dict[tuple[str, str], list[Row]] = {}
+    stopped: dict[Impasse, list[Row]] = {}
     for row in rows:
         # The user knows of their own holds, but not that others are piling up behind one.
         if row.holds and (row.id in awaited or not holds.are_known_to_user(row)):
             reasons[row.id] = holds.for_the_user(row, {seat.name for seat in seats})
-        reason = (row.problems.last_error, "") if row.problems.last_error else reasons.get(row.id)
+        reason = Impasse(row.problems.last_error) if row.problems.last_error else reasons.get(row.id)
         if reason:
             stopped.setdefault(reason, []).append(row)
     return stopped

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from supervisor.imports import wording
 from supervisor.imports.item import Item
-from supervisor.model.errors import RigError
+from supervisor.model.errors import BadItem, RigError
 from supervisor.model.plan_entries import PlanEntry, PlanFormat
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
@@ -86,9 +86,8 @@ def _apply(session: Session, rig: Rig, source: WorkSource, match: Match) -> Row:
     matches.by_name[wanted.name] = match._replace(row=match.row or matches.by_name[wanted.name].row)
     try:
         return importing.apply(session, rig, matches, source.name, ENTRY).rows[wanted.name]
-    except RigError as error:  # An item has no line in a file.
-        problem = str(error).removeprefix(f"{source.name}:0: ").removesuffix(" Nothing was imported.")
-        raise RigError(problem) from None
+    except BadItem as error:  # An item has no line in a file.
+        raise RigError(error.problem) from None
 
 
 def _earlier_rows(store: Store, source: WorkSource, item: SourceItem) -> tuple[int, ...] | None:

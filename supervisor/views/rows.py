@@ -10,7 +10,7 @@ from supervisor.model.row_fields import ShownFields
 from supervisor.model.rows import Assignment, Ending, Fault, Hold, Row, RowState
 from supervisor.model.settings import StageKind
 from supervisor.model.text import iso
-from supervisor.rules import contract, criteria
+from supervisor.rules import contract, criteria, holds
 from supervisor.seats import attachments
 from supervisor.session import Session
 from supervisor.views.choices import Choices
@@ -207,7 +207,7 @@ def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
 def row_reason(row: Row, rig_state: RigState = RigState.UP) -> str | None:
     """Say why the row is where it is, if anything is known."""
     if row.hold and not row.finished:
-        return f"is on hold: {row.hold}. To go on: rig queue release {row.id}"
+        return holds.why_held(row)
     if rig_state != RigState.UP and row.state == RowState.QUEUED:
         return f"the rig is {rig_state}"
     if row.ending == Ending.ON_MISSION_BRANCH:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from supervisor.imports.item import FINISHED, Item, digest_of
-from supervisor.model.errors import BadInput, RigError
+from supervisor.model.errors import BadInput, BadItem, RigError
 from supervisor.model.plan_entries import PlanEntry, PlanFormat
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
@@ -74,7 +74,7 @@ def apply(session: Session, rig: Rig, matches: Matches, name: str, entry: PlanEn
         try:
             run.take(matches.by_name[item.name])
         except RigError as error:
-            raise BadInput(f"{item.file or name}:{item.line}: {error} Nothing was imported.") from None
+            raise BadItem(f"{item.file or name}:{item.line}", str(error)) from None
     run.finish(ordered, name)
     return run.result
 
