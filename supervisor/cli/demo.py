@@ -19,6 +19,7 @@ from supervisor.cli.transport import call, changes, session, waiter
 from supervisor.client.supervisor_process import stop_supervisor
 from supervisor.demo import project as operations
 from supervisor.model.errors import RigError, TimedOut
+from supervisor.model.names import local_name
 from supervisor.ops import asks, events, proofs, rigs, rows, up
 from supervisor.views.events import EventView
 
@@ -164,7 +165,7 @@ def _watch(rig: str, count: int, seconds: int) -> int:
         for event in call(events.list_events, rig, {}, since=cursor)["items"]:
             cursor = event["id"]
             data = event["data"]
-            seat = (event["seat"] or "").partition("@")[0]
+            seat = local_name(event["seat"] or "")
             match event["type"], data.get("stage"):
                 case "row.created", _:
                     line = f"queued     {data['summary']}"

@@ -7,6 +7,7 @@ import click
 from supervisor.cli import options, output
 from supervisor.cli.queue import numbered, stage_of
 from supervisor.cli.transport import call
+from supervisor.model.names import local_name
 from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import RowState
 from supervisor.model.timeline import EntryKind, Tone
@@ -63,7 +64,7 @@ def _details(row: RowTimelineView) -> output.Cells:
 
 def _describe(entry: EntryView) -> str:
     """Give an entry's headline, and below it what was said. Of a check, only the end of a failure is given."""
-    headline = f"{entry['at']}  {entry['by'].partition('@')[0]} {entry['title']}"
+    headline = f"{entry['at']}  {local_name(entry['by'])} {entry['title']}"
     if entry["commit"]:
         headline += f"  [{entry['commit'][:8]}{', no longer counts' if entry['is_outdated'] else ''}]"
     text = entry["text"]
@@ -77,7 +78,7 @@ def _describe(entry: EntryView) -> str:
 def _attempt(attempt: AttemptView) -> str:
     """Say whose an attempt is, how it stands and where its work is."""
     name = f"Attempt {attempt['label']}, row {attempt['row']}" if attempt["label"] else f"Attempt, row {attempt['row']}"
-    by = f", by {attempt['seat'].partition('@')[0]} ({attempt['family']})" if attempt["seat"] else ""
+    by = f", by {local_name(attempt['seat'])} ({attempt['family']})" if attempt["seat"] else ""
     lines = [f"{name}{by}: {attempt['standing']}"]
     if attempt["branch"]:
         lines.append(f"    Its commits are on {attempt['branch']}: rig diff {attempt['row']}")

@@ -4,6 +4,7 @@ import click
 
 from supervisor.cli import options, output, progress
 from supervisor.cli.transport import call
+from supervisor.model.names import local_name
 from supervisor.model.text import listed
 from supervisor.ops import rigs
 from supervisor.ops import up as operations
@@ -131,7 +132,7 @@ def _what_seats_may_do(team: TeamView) -> list[str]:
         if len(seat["steps"]) > 1:
             texts.append(f"starts each row on {', then moves up to '.join(map(_step_label, seat['steps']))}.")
         for text in dict.fromkeys(texts):
-            alike.setdefault(text, []).append(seat["name"].partition("@")[0])
+            alike.setdefault(text, []).append(local_name(seat["name"]))
     return [f"{listed(names, 4)} {text}" for text, names in alike.items()]
 
 

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from supervisor.forge.tracker import PullRequestTracker
 from supervisor.model.forge import PullRequest, Remark
 from supervisor.model.proofs import FROM_GITHUB, ProofKind
-from supervisor.model.settings import StageKind
-from supervisor.rules import contract, pull_requests, quoting, voiding
+from supervisor.rules import contract, pull_requests, quoting, stage_progress, voiding
 from supervisor.rules.gates.evidence import Gate, GateVerdict
-from supervisor.rules.transitions import Move
 from supervisor.seats import screening
 from supervisor.spec import prompts
 
@@ -64,9 +62,7 @@ def update_body(tracker: PullRequestTracker, pull: PullRequest, gates: Sequence[
 def post_reply(tracker: PullRequestTracker, remarks: Sequence[Remark], objectors: Sequence[str]) -> None:
     """Post the summary of the latest rework as a comment, once. It tells `objectors` how to let the merge go on."""
     row = tracker.row
-    builds = {stage.name for stage in row.stages if stage.kind == StageKind.BUILD}
-    assignments = tracker.store.assignments.of(row.id)
-    submissions = [past for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE]
+    submissions = stage_progress.submissions(row, tracker.store.assignments.of(row.id))
     if not submissions or not 0 < row.pull.told_at < submissions[-1].started_at:
         return
     latest = submissions[-1]

@@ -39,6 +39,11 @@ def call_off(store: Store, rig: Rig, seat: Seat, notice: str, row: Row) -> None:
     A message typed during the turn would wait for the running command or reply, however long that takes.
     """
     notify(store, rig, seat, notice, {"row": row})
+    interrupt(store, seat)
+
+
+def interrupt(store: Store, seat: Seat) -> None:
+    """Have the sweep interrupt a seat's turn, if the seat is running."""
     launch = store.launches.get(seat.launch)
     if launch:
         store.launches.update(launch, interrupt=True)
@@ -106,6 +111,12 @@ def withdraw(store: Store, seat: str, why: str, row: int | None = None) -> None:
 def brief_is_unread(store: Store, row: Row) -> bool:
     """Say whether a row's owner has yet to hear of it, and so need not be told that it has lost it."""
     return any(message.row_id == row.id and not message.pastes for message in store.messages.pending(row.owner))
+
+
+def owner_at_work(store: Store, row: Row) -> Seat | None:
+    """Return the seat that owns a row and has read its brief. That seat must be told if it loses the row."""
+    seat = store.seats.get(row.owner)
+    return seat if seat and not brief_is_unread(store, row) else None
 
 
 def end_turn(store: Store, seat: str, answer: str | None, before: float) -> None:

@@ -17,9 +17,8 @@ from supervisor.context import Context
 from supervisor.host import files
 from supervisor.model.errors import Interrupted
 from supervisor.model.rigs import Rig
-from supervisor.rules import hosts
-from supervisor.seats import workspace
-from supervisor.work import job_slots, tries
+from supervisor.rules import port_plan
+from supervisor.work import job_slots
 
 MAIN = 1  # Each rig has its own. The rigs of a RIG_HOME take turns at the others, whose ports are fixed.
 ALL = range(MAIN, 9)
@@ -29,7 +28,7 @@ LOOK_AGAIN = 0.05
 def port(rig: Rig, lane: int) -> int:
     if lane == MAIN:
         return rig.port
-    return hosts.PORTS[-workspace.PORTS_FOR_USER - len(tries.SLOTS) - lane]
+    return port_plan.of_lane(lane)
 
 
 class Lanes:

@@ -24,7 +24,7 @@ class PlanTicks:
         key = f"the ticks of {rig.name}"
         if not waiting or rig.state != RigState.UP or key in busy:
             return
-        has_own_row = any((row.key or "").startswith(late_ticks.KEY) for row in rows)
+        has_own_row = late_ticks.has_row_on_its_way(rows)
         stamp = ([(row.id, row.base) for row in waiting], late_ticks.plans_at_work(rows), has_own_row)
         task = Task("ticking its plans", rig)
         last_stamp, looked_at = self._last_looks.get(rig.name, (None, 0))

@@ -294,6 +294,12 @@ class Row(NamedTuple):
     def on_mission_branch(self) -> bool:
         return self.part in (MissionPart.TASK, MissionPart.CATCH_UP)
 
+    @property
+    def awaited(self) -> tuple[int, ...]:
+        """The rows that it was told to wait for, whether or not they have finished."""
+        blocker = self.blocked.on_row
+        return (*self.after, *self.children, blocker) if blocker else self.after + self.children
+
     def stage_names(self, kind: StageKind) -> set[str]:
         return {stage.name for stage in self.stages if stage.kind == kind}
 

@@ -10,6 +10,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.ops import OpenTo, operation, rows, steering
 from supervisor.rules.cancelling import describe
+from supervisor.rules.races import without_attempts
 from supervisor.session import Session
 from supervisor.views.rows import CancelPreviewView, RowView, row_view
 from supervisor.work import cancelling
@@ -67,7 +68,7 @@ def _chosen(session: Session, choice: RowChoice, rig: Rig) -> list[Row]:
     named = [find(session.store, number) for number in choice.get("numbers", [])]
     for row in named:
         session.require_of(rig.name, f"Row {row.id}", row.rig)
-    candidates = [row for row in session.store.rows.open(rig.name) if not row.attempt_of]
+    candidates = without_attempts(session.store.rows.open(rig.name))
     ranges = choice.get("ranges", [])
     if named or ranges:
         in_range = [row for row in candidates if any(first <= row.id <= last for first, last in ranges)]

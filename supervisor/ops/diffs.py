@@ -7,18 +7,18 @@ from typing import NamedTuple
 from supervisor.host.git import spans
 from supervisor.host.git.repository import Git
 from supervisor.host.git.spans import Span
-from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
+from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.proofs import ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.model.text import listed, suggest
+from supervisor.model.text import listed
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import races
 from supervisor.rules.races import is_kept_blind
 from supervisor.session import Session
 from supervisor.views.diffs import ChangedFileView, ChangesView, Diff, RowDiffView
-from supervisor.work import row_spans
+from supervisor.work import mission_rows, row_spans
 from supervisor.work.races import open_attempts
 from supervisor.work.row_access import visible_row
 
@@ -105,8 +105,7 @@ def _rows_of_mission(session: Session, rig: Rig, mission: str, notes: list[str])
     """Pick the rows that together are a mission's change. What is left out is added to the notes."""
     rows = session.store.rows.of_mission(rig.name, mission)
     if not rows:
-        known = {name for name, _, _ in session.store.rows.missions(rig.name)}
-        raise NotFound(f"There is no mission {mission}. {suggest(mission, known)}")
+        mission_rows.require_known(session.store, rig, mission)
     rows = [row for row in rows if row.lands and not row_spans.is_catch_up(row)]
     cancelled = [row for row in rows if row.state == RowState.CANCELLED]
     standing = [row for row in rows if row not in cancelled]
@@ -140,7 +139,7 @@ def _change_of(session: Session, rig: Rig, row: Row, commit: str | None, since_r
 
 def _last_reviewed(session: Session, row: Row) -> str | None:
     """Return the commit of the latest verdict of a review, whether that passed it or not."""
-    kinds = {ProofKind.GITHUB_REVIEW, *(stage.name for stage in row.stages if stage.kind == StageKind.REVIEW)}
+    kinds = {ProofKind.GITHUB_REVIEW, *row.stage_names(StageKind.REVIEW)}
     return next((proof.commit for proof in reversed(session.store.proofs.of(row.id)) if proof.kind in kinds), None)
 
 

@@ -19,6 +19,7 @@ from supervisor.ops import OpenTo, operation
 from supervisor.planning import sessions
 from supervisor.planning.council import PLAN
 from supervisor.planning.plan_requests import request_for
+from supervisor.rules.races import without_attempts
 from supervisor.session import Session
 from supervisor.views.asks import ask_view
 from supervisor.views.plans import ApprovedPlanView, PlanView, ProgressView, plan_view
@@ -55,7 +56,7 @@ def _rehearse(session: Session, team: Rig, upload: Upload, branch: str | None) -
     reading = markdown_plan.read(upload)  # An import takes JSON too, and a plan is only ever Markdown.
     quiet = session.quietly()
     quiet.has_users_word = True  # As it would after a yes.
-    others = [row for row in session.store.rows.open(team.name) if not row.attempt_of]
+    others = without_attempts(session.store.rows.open(team.name))
     with importing.rolled_back(session.store):
         rehearsed = plan_importing.apply(
             quiet, team, plan_importing.match(session, team, upload, reading, None), (), branch

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 
 from supervisor.host.git import spans
 from supervisor.host.git.repository import Git
-from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
+from supervisor.model.errors import BadInput, FieldName, RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.proofs import ProofKind
 from supervisor.model.reverts import LeftOut
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Hold, Priority, Row
-from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, listed, one_line, suggest
+from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, listed, one_line
 from supervisor.ops import OpenTo, operation
 from supervisor.rules import flows
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.reverts import RevertPreview, RevertView, left_out_views, revert_preview
 from supervisor.views.rows import row_view
-from supervisor.work import commit_messages, dependents, holding, prebuilt_rows, proofs, revert_plans
+from supervisor.work import commit_messages, dependents, holding, mission_rows, prebuilt_rows, proofs, revert_plans
 from supervisor.work.revert_plans import Plan, Step
 from supervisor.work.transitions import file_row, find
 
@@ -88,9 +88,7 @@ def _rig_and_mission(
         session.require_of(team.name, f"Row {row.id}", row.rig)
     if mission is not None:
         mission = one_line(mission, "mission", MAX_LABEL)
-        known = {name for name, _, _ in session.store.rows.missions(team.name)}
-        if mission not in known:
-            raise NotFound(f"There is no mission {mission}. {suggest(mission, known)}")
+        mission_rows.require_known(session.store, team, mission)
     return session.require_clone(team), mission
 
 

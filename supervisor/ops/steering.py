@@ -196,11 +196,10 @@ def reassign(session: Session, number: int, to: str | None) -> RowView:
 def _take_from_owner(session: Session, rig: Rig, row: Row, owner: str, *, avoid_owner: bool) -> Row:
     """Queue a row again. If its seat has read the brief, tell the seat and interrupt its turn."""
     store = session.store
-    is_brief_unread = messages.brief_is_unread(store, row)
+    seat = messages.owner_at_work(store, row)
     avoid = (*row.routing.avoid, owner) if avoid_owner else row.routing.avoid
     row = move(store, row, Move.RELEASE, session.actor, f"moved by {session.actor}", avoid=avoid)
-    seat = store.seats.get(owner)
-    if seat and not is_brief_unread:
+    if seat:
         messages.call_off(store, rig, seat, "moved", row)
     return row
 

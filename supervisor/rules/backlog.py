@@ -41,10 +41,7 @@ class Backlog:
         self.awaited = {**outside, **{row.id: set(planner.obstacles.awaited(row)) for row in queue.rows}}
         for number, decision in self.decisions.items():
             self.awaited[number].update(decision.waits_for)
-        self.waiters: dict[int, list[int]] = {}
-        for number, awaited in self.awaited.items():
-            for other in awaited:
-                self.waiters.setdefault(other, []).append(number)
+        self.waiters = waits.waiters(self.awaited)
         self.stopped_by = {ask.id: {row.id for row in self._stopped_by(ask)} for ask in asks}
 
     def behind(self, ask: Ask) -> set[int]:
@@ -88,13 +85,7 @@ class Backlog:
         return row.blocked.on_ask == ask.id or ask.row_id == row.id or ask.kind in (AskKind.ROW, AskKind.CIRCLE)
 
     def _with_waiters(self, numbers: Iterable[int]) -> set[int]:
-        found = set(numbers)
-        unvisited = list(found)
-        while unvisited:
-            for waiter in self.waiters.get(unvisited.pop(), ()):
-                if waiter not in found:
-                    found.add(waiter)
-                    unvisited.append(waiter)
+        found = waits.reachable(numbers, self.waiters)
         return {races.root_of(self.rows[number]) if number in self.rows else number for number in found}
 
     def _why_stuck(self, row: Row) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from supervisor.model.rows import Row
 from supervisor.model.text import listed
+from supervisor.rules import waits
 
 
 class Effects(NamedTuple):
@@ -23,13 +24,14 @@ def effects(chosen: Collection[int], rows: Sequence[Row], with_done_child: Colle
     """Work out the effects on the open `rows` of every rig. `with_done_child` are the epics that have one."""
     by_number = {row.id: row for row in rows}
     gone = set(chosen)
-    children = _descendants(gone, by_number)
+    open_children = {row.id: by_number.keys() & row.children for row in rows if row.children}
+    children = waits.reachable(gone, open_children) - gone
     gone |= children
     emptied = _emptied(gone, by_number, with_done_child)
     gone |= emptied
     left = [row for row in rows if row.id not in gone]
     stranded = {row.id for row in left if gone.intersection(row.after)}
-    behind = _waiting_behind(stranded, left)
+    behind = waits.reachable(stranded, waits.waiters({row.id: row.awaited for row in left})) - stranded
     return Effects(
         children=[row for row in rows if row.id in children],
         emptied=[row for row in rows if row.id in emptied],
@@ -38,16 +40,6 @@ def effects(chosen: Collection[int], rows: Sequence[Row], with_done_child: Colle
         behind=[row for row in left if row.id in behind],
         freed=[row for row in left if row.blocked.on_row in gone and row.id not in stranded],
     )
-
-
-def _descendants(numbers: set[int], rows: dict[int, Row]) -> set[int]:
-    found: set[int] = set()
-    unseen = [number for number in numbers if number in rows]
-    while unseen:
-        new = {child for child in rows[unseen.pop()].children if child in rows} - found - numbers
-        found |= new
-        unseen += new
-    return found
 
 
 def _emptied(gone: set[int], rows: dict[int, Row], with_done_child: Collection[int]) -> set[int]:
@@ -62,20 +54,6 @@ def _emptied(gone: set[int], rows: dict[int, Row], with_done_child: Collection[i
         if not new:
             return ended - gone
         ended |= new
-
-
-def _waiting_behind(stranded: set[int], rows: Sequence[Row]) -> set[int]:
-    waiting_for: dict[int | None, set[int]] = {}
-    for row in rows:
-        for other in (*row.after, *row.children, row.blocked.on_row):
-            waiting_for.setdefault(other, set()).add(row.id)
-    stopped = set(stranded)
-    unseen = list(stranded)
-    while unseen:
-        new = waiting_for.get(unseen.pop(), set()) - stopped
-        stopped |= new
-        unseen += new
-    return stopped - stranded
 
 
 def describe(found: Effects) -> list[str]:

@@ -8,7 +8,7 @@ from supervisor.model.text import listed
 from supervisor.rules import holds, races, submitted
 from supervisor.rules.queue_state import QueueState
 from supervisor.rules.row_order import is_started
-from supervisor.rules.waits import Wait, Waits
+from supervisor.rules.waits import Wait, Waits, command_to_drop
 
 REVIEWS_A_SEAT = 5  # The limit on a review stage that sets none, for each seat that could do it.
 
@@ -81,8 +81,7 @@ class Obstacles:
             return Wait(wait.reason, (*earlier, *wait.rows), needs_human=True)
         cancelled = [other for other in row.after if other in self.queue.cancelled]
         if cancelled:
-            others = ",".join(str(other) for other in row.after if other not in cancelled) or "''"
-            go_on = f"rig queue edit {row.id} --after {others}"
+            go_on = command_to_drop(row, cancelled)
             advice = f"To go on without that: `{go_on}`. Or: `rig queue cancel {row.id}`"
             reason = f"comes after row {listed(cancelled)}, which was cancelled. {advice}"
             return Wait(reason, needs_human=True)

@@ -1,6 +1,6 @@
 """When a row races, who enters, and what the race does next."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import Enum
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -92,6 +92,11 @@ def attempt_at(row: Row, now: float) -> Row:
 def root_of(row: Row) -> int:
     """Return the number by which the user knows a row or an attempt at it."""
     return row.attempt_of or row.id
+
+
+def without_attempts(rows: Iterable[Row]) -> list[Row]:
+    """Keep the rows that the user knows. To them, a race is one row."""
+    return [row for row in rows if not row.attempt_of]
 
 
 def sparing_a_picker(

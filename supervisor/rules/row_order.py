@@ -54,10 +54,7 @@ class RowOrder:
 
 
 def _link(row: Row) -> _Link:
-    awaited = row.after + row.children
-    if row.blocked.on_row:
-        awaited += (row.blocked.on_row,)
-    return _Link(row.id, awaited, row.scope, not row.children)
+    return _Link(row.id, row.awaited, row.scope, not row.children)
 
 
 def _generations(rows: Sequence[Row], age_after: float) -> dict[int, int]:

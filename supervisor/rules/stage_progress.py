@@ -1,6 +1,6 @@
 """Which of its stages a row has really passed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from supervisor.model.proofs import Proof
@@ -49,3 +49,9 @@ def _has_passed(row: Row, stage: Stage, assignments: Sequence[Assignment], proof
     if is_review and row.head and not any(proof.passed and proof.created_at >= turn.started_at for proof in verdicts):
         return False  # An override ends a reviewer's turn too.
     return turn.outcome in (Move.ADVANCE, Move.DIVERT) and not turn.reopened
+
+
+def submissions(row: Row, assignments: Iterable[Assignment]) -> list[Assignment]:
+    """List the turns at which a build of the row was submitted, oldest first."""
+    builds = row.stage_names(StageKind.BUILD)
+    return [past for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE]

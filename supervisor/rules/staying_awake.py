@@ -9,13 +9,13 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat, SeatState
 from supervisor.rules import accounts, submitted
+from supervisor.rules.availability import AT_WORK
 
-BUSY = (SeatState.WORKING, SeatState.STARTING)
 NOT_MOVING = (SeatState.FAILED, SeatState.STOPPED, SeatState.NEEDS_INPUT)
 
 
 def seats_are_busy(seats: Sequence[Seat]) -> bool:
-    return any(seat.state in BUSY for seat in seats)
+    return any(seat.state in AT_WORK for seat in seats)
 
 
 def rows_are_moving(rig: Rig, rows: Sequence[Row], seats: Sequence[Seat], asks: Sequence[Ask], now: float) -> bool:

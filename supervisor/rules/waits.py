@@ -6,7 +6,7 @@ the highest holds the scope, so one that has lent it must wait to get it back. T
 
 import graphlib
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from supervisor.model.rows import Row, RowState
@@ -45,7 +45,7 @@ class Waits:
 
     def named(self, row: Row) -> list[int]:
         """List the open rows that it was told to wait for."""
-        return [other for other in (*row.after, *row.children, row.blocked.on_row) if other and other in self.rows]
+        return [other for other in row.awaited if other in self.rows]
 
     def rivals(self, row: Row) -> list[Row]:
         """List the rows whose scopes overlap this one's, and that have a later claim."""
@@ -120,6 +120,32 @@ class Waits:
         """Give a row that is about to start the highest claim on its scope."""
         if row.scope:
             self._lock(row.with_changes(scope_claim=sys.maxsize, state=RowState.ACTIVE))
+
+
+def reachable(start: Iterable[int], edges: Mapping[int, Iterable[int]]) -> set[int]:
+    """Return these rows, and all to which the edges lead from them, however indirectly."""
+    found = set(start)
+    unvisited = list(found)
+    while unvisited:
+        new = set(edges.get(unvisited.pop(), ())) - found
+        found |= new
+        unvisited += new
+    return found
+
+
+def waiters(edges: Mapping[int, Iterable[int]]) -> dict[int, list[int]]:
+    """Turn what each row waits for into what waits for each row."""
+    waiting: dict[int, list[int]] = {}
+    for number, awaited in edges.items():
+        for other in awaited:
+            waiting.setdefault(other, []).append(number)
+    return waiting
+
+
+def command_to_drop(row: Row, lost: Collection[int]) -> str:
+    """Return the command that lets a row go on without some of those that it comes after."""
+    others = ",".join(str(number) for number in row.after if number not in lost) or "''"
+    return f"rig queue edit {row.id} --after {others}"
 
 
 def in_order(edges: Mapping[int, Iterable[int]]) -> tuple[list[int], list[int]]:

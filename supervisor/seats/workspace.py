@@ -15,11 +15,10 @@ from supervisor.model.rigs import Rig, RigKind
 from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec, StageKind
-from supervisor.rules import hosts
+from supervisor.rules import port_plan
 from supervisor.seats import guard_policy, leftovers, sandbox, worktree_setup
 
 ShouldContinue = Callable[[], bool]
-PORTS_FOR_USER = 50
 
 
 def own_branch(seat: Seat) -> str:
@@ -56,7 +55,7 @@ def user_as_seat(context: Context, rig: Rig, row: Row) -> Seat:
         family=HUMAN,
         spec=SeatSpec(),
         host=context.host,
-        port=hosts.PORTS[-1 - row.id % PORTS_FOR_USER],  # Seats get theirs from the other end.
+        port=port_plan.of_row_by_hand(row.id),
         worktree=str(context.home.by_hand(rig.name, row.id)),
     )
 

@@ -17,6 +17,7 @@ from supervisor.model.settings import Stage
 from supervisor.model.text import iso
 from supervisor.rules import timings
 from supervisor.rules.budget import start_of_day
+from supervisor.rules.races import without_attempts
 from supervisor.session import Session
 from supervisor.views.asks import AskView, ask_view
 from supervisor.views.jobs import JobView, job_views
@@ -313,7 +314,7 @@ def _open_rows(session: Session, rig: Rig) -> list[Row]:
     store = session.store
     rows = [*store.rows.claiming_scope(rig.name), *store.rows.pressing(rig.name, MOST_ROWS)]
     rows += store.rows.page(rig.name, None, None, False, MOST_ROWS)
-    return list({row.id: row for row in rows if not row.attempt_of}.values())
+    return without_attempts({row.id: row for row in rows}.values())
 
 
 def _in_order(flows: Iterable[list[str]]) -> list[str]:

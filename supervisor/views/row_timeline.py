@@ -155,8 +155,7 @@ def _turns(row: Row, assignments: Sequence[Assignment]) -> Iterator[Entry]:
 
 def _judged(session: Session, row: Row, proofs: Sequence[Proof], assignments: Sequence[Assignment]) -> Iterator[Entry]:
     in_force = {proof.id for proof in voiding.in_force(row, proofs)}
-    builds = row.stage_names(StageKind.BUILD)
-    submissions = [turn.ended_at or 0 for turn in assignments if turn.stage in builds and turn.outcome == Move.ADVANCE]
+    submissions = [turn.ended_at or 0 for turn in stage_progress.submissions(row, assignments)]
     for proof in proofs:
         if proof.kind == ProofKind.VOIDED:
             yield Entry(proof.created_at, EntryKind.EDIT, proof.by, "made its verdicts void", proof.summary)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing_extensions import TypedDict
 
 from supervisor.model.events import Event
-from supervisor.model.names import HUMAN
+from supervisor.model.names import HUMAN, local_name
 from supervisor.model.rows import Row
 from supervisor.model.seats import Ending, LaunchCause, SeatState
 from supervisor.model.text import iso
@@ -149,7 +149,7 @@ def _seat_news(session: Session, event: Event) -> SeatNewsView:
     """Put a seat's event into words, with what the log itself cuts short or leaves out."""
     store = session.store
     news: SeatNewsView = {**_news(session, [event])[0], "detail": ""}
-    who = (event.seat or "").partition("@")[0]
+    who = local_name(event.seat or "")
     ask = store.asks.get(event.data.get("ask")) if event.type in ("ask.raised", "ask.answered") else None
     if ask and event.type == "ask.raised":
         news["text"] = f"{who} asks: {ask.text}"
@@ -210,7 +210,7 @@ def _routine_template(event: Event) -> str:
 
 
 def _template_values(session: Session, event: Event) -> Mapping[str, object]:
-    who = (event.seat or event.actor).partition("@")[0]
+    who = local_name(event.seat or event.actor)
     values = defaultdict(str, event.data, who=who, row=f"row {event.row_id}", rig=event.rig)
     done = session.store.rows.get(event.row_id) if event.type == "row.done" else None
     if done:

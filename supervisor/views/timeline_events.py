@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from supervisor.model.events import Event
-from supervisor.model.names import HUMAN
+from supervisor.model.names import HUMAN, local_name
 from supervisor.model.rows import Assignment
 from supervisor.model.seats import Ending
 from supervisor.model.text import listed
@@ -84,7 +84,7 @@ def of_seats(store: Store, assignments: Sequence[Assignment]) -> Iterator[Entry]
 
 def _entry(event: Event, by: str, wording: Wording) -> Entry:
     values = defaultdict(str, event.data)
-    values["seat"] = (event.seat or "the next free seat").partition("@")[0]
+    values["seat"] = local_name(event.seat or "the next free seat")
     values["fields"] = listed(event.data.get("fields", ()))
     title = wording.title.format_map(values)
     text = str(event.data.get(wording.text) or "")

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from supervisor.model.ask_kinds import AskKind, Takes
+from supervisor.model.names import local_name
 from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import PRIORITIES
 from supervisor.model.text import age, counted
@@ -107,7 +108,7 @@ TEMPLATES.filters |= {
     "visible": _visible,
     "age": age,
     "ago": _ago,
-    "local": lambda name: name.partition("@")[0],
+    "local": local_name,
     "spaced": lambda name: name.replace("_", " "),
     "titled": lambda name: {"qa": "QA", "non_goals": "Non-goals"}.get(name) or name.replace("_", " ").capitalize(),
     "counted": counted,

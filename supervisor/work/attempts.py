@@ -51,10 +51,9 @@ def _add_attempts(store: Store, row: Row) -> tuple[int, ...]:
 
 def drop(store: Store, rig: Rig, attempt: Row, reason: str, actor: str = SUPERVISOR) -> None:
     """End an attempt, and call off its seat. Its work stays on its branch."""
-    seat = store.seats.get(attempt.owner)
-    has_begun = seat is not None and not messages.brief_is_unread(store, attempt)
+    seat = messages.owner_at_work(store, attempt)
     dropped = move(store, attempt, Move.CANCEL, actor, reason, reason=reason, findings="")
-    if seat and has_begun:
+    if seat:
         messages.call_off(store, rig, seat, "cancelled", dropped)
 
 
@@ -80,8 +79,6 @@ def interrupt(store: Store, row: Row, why: str) -> None:
         if attempt.state != RowState.ACTIVE:
             continue
         seat = store.seats.get(attempt.owner)
-        launch = store.launches.get(seat.launch) if seat else None
         if seat:
             move(store, attempt, Move.RELEASE, SUPERVISOR, why)
-        if launch:
-            store.launches.update(launch, interrupt=True)
+            messages.interrupt(store, seat)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from supervisor import runtimes
-from supervisor.inbox import asks
+from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask, AskState
 from supervisor.model.names import SUPERVISOR
@@ -117,9 +117,8 @@ def block_overspent(store: Store, rig: Rig) -> None:
                 block_on_ask(store, row, Ask(rig.name, AskKind.ROW_BUDGET, text, row_id=row.id), SUPERVISOR)
                 attempts.interrupt(store, row, "the row's budget was used up")
                 seat = store.seats.get(row.owner)
-                launch = store.launches.get(seat.launch) if seat else None
-                if launch:
-                    store.launches.update(launch, interrupt=True)
+                if seat:
+                    messages.interrupt(store, seat)
 
 
 def stop_overspent_requests(store: Store, rig: Rig) -> None:

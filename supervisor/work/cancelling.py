@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from supervisor.inbox import messages
-from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.rules import cancelling, holds, pull_requests
@@ -50,16 +49,15 @@ def _require_may_cancel(session: Session, row: Row) -> None:
 def _cancel_one(session: Session, rig: Rig, row: Row, reason: str) -> None:
     store = session.store
     _require_may_cancel(session, row)
-    is_brief_unread = messages.brief_is_unread(store, row)
+    owner = messages.owner_at_work(store, row)
     reason += pull_requests.left_behind(row)
     if row.race.is_on:
         row = attempts.end_without_winner(store, rig, row, f"{reason}, with row {row.id}", session.actor)
     findings = "" if row.attempt_of else row.findings
     cancelled = move(store, row, Move.CANCEL, session.actor, reason=reason, holds=(), findings=findings)
-    if not row.owner or row.owner == HUMAN or is_brief_unread:
+    if not owner:
         return
-    owner = session.context.seat(row.owner)
-    if row.owner == session.actor:  # It is in the middle of this very command.
+    if owner.name == session.actor:  # It is in the middle of this very command.
         messages.notify(store, rig, owner, "cancelled", {"row": cancelled}, now=True)
     else:
         messages.call_off(store, rig, owner, "cancelled", cancelled)

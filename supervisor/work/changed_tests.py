@@ -13,11 +13,10 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import MissionPart, Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import StageKind
-from supervisor.rules import contract
+from supervisor.rules import contract, stage_progress
 from supervisor.rules.gates.evidence import latest_of
 from supervisor.rules.gates.testing import is_for_reviewer
 from supervisor.rules.suite import acceptance
-from supervisor.rules.transitions import Move
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 from supervisor.work import kept_tests, proofs
@@ -84,9 +83,8 @@ def reason(store: Store, row: Row, failing: Sequence[str]) -> str:
     """Find why its builder changed the tests: in the note for that, or in a summary that names one of them."""
     if contract.says_something(row.notes.get("why", "")):
         return row.notes["why"]
-    builds = row.stage_names(StageKind.BUILD)
     assignments = store.assignments.of(row.id)
-    summaries = [past.summary for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE]
+    summaries = [past.summary for past in stage_progress.submissions(row, assignments)]
     if not summaries:
         return ""
     for test in failing:

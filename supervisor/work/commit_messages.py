@@ -18,9 +18,8 @@ from supervisor.model.rigs import Rig
 from supervisor.model.rows import Assignment, Row
 from supervisor.model.settings import StageKind, Strategy
 from supervisor.model.text import counted
-from supervisor.rules import contents, contract, masking, quoting, voiding
+from supervisor.rules import contents, contract, masking, quoting, stage_progress, voiding
 from supervisor.rules.gates.evidence import latest_of
-from supervisor.rules.transitions import Move
 from supervisor.seats import screening
 from supervisor.work import trailers
 
@@ -116,8 +115,7 @@ def _comments(remarks: Sequence[Remark]) -> Iterator[_Passage]:
 
 def _authors_account(row: Row, assignments: Sequence[Assignment]) -> Iterator[_Passage]:
     """Yield what was said at the first submission and the last, since a later one often speaks only of the rework."""
-    builds = row.stage_names(StageKind.BUILD)
-    said = [past for past in assignments if past.stage in builds and past.outcome == Move.ADVANCE and past.summary]
+    said = [past for past in stage_progress.submissions(row, assignments) if past.summary]
     if len(said) > 1 and said[0].summary != said[-1].summary:
         yield _Passage(f"{_name(said[0].seat)} said of the first version:", said[0].summary)
         yield _Passage(f"{_name(said[-1].seat)} said of the last:", said[-1].summary)

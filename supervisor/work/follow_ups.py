@@ -147,8 +147,7 @@ def _waits_for_answer(store: Store, row: Row) -> bool:
 
 def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     """Send the row back to a stage, and tell its owner. It counts as no round, since nobody is at fault."""
-    owner = store.seats.get(row.owner) if row.owner else None
-    has_begun = owner is not None and not messages.brief_is_unread(store, row)
+    owner = messages.owner_at_work(store, row)
     for ask in store.asks.open(rig.name):
         if ask.row_id == row.id and (ask.gate or ask.id == row.blocked.on_ask):
             asks.close(store, ask, None)  # It is about a commit that will not land.
@@ -159,7 +158,7 @@ def _reopen(store: Store, rig: Rig, row: Row, stage: Stage, actor: str) -> Row:
     row = move(store, row, Move.DIVERT, actor, REOPENED, to=stage.name, findings=NEWS, merged=None, checked=None)
     if awaited and awaited.kind == AskKind.PAUSE:  # Whether a mission is to land at all is still to be answered.
         row = block_on_ask(store, row, awaited, actor)
-    if owner and has_begun:
+    if owner:
         messages.notify(store, rig, owner, "reopened", {"row": row}, now=True)
     return row
 

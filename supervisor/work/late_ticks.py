@@ -39,6 +39,11 @@ def plans_at_work(open_rows: Sequence[Row]) -> set[str]:
     return {row.plan_entry.plan for row in own.values() if row.id not in resting}
 
 
+def has_row_on_its_way(open_rows: Sequence[Row]) -> bool:
+    """Say whether a row of ticks is open. There is only one at a time."""
+    return any((row.key or "").startswith(KEY) for row in open_rows)
+
+
 def catch_up(context: Context, rig: Rig) -> None:
     """See to every finished row that is not yet known to be ticked."""
     store = context.store
@@ -55,7 +60,7 @@ def catch_up(context: Context, rig: Rig) -> None:
         lacking = [row for row in lacking if not row.on_mission_branch]
         if any(row.plan_entry.plan not in at_work or time.time() - row.moved_at > LONGEST_WAIT for row in lacking):
             due.setdefault(base, []).extend(lacking)
-    if not any((row.key or "").startswith(KEY) for row in open_rows):
+    if not has_row_on_its_way(open_rows):
         for base, rows in due.items():
             _file_ticks(context, rig, base, rows)
 

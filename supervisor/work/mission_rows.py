@@ -4,13 +4,13 @@ import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from supervisor.model.errors import FieldName, RigError
+from supervisor.model.errors import FieldName, NotFound, RigError
 from supervisor.model.missions import BranchState, MissionBranch
 from supervisor.model.names import WITNESS
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import MissionPart, Row, RowState
 from supervisor.model.settings import StageKind
-from supervisor.model.text import listed
+from supervisor.model.text import listed, suggest
 from supervisor.rules import missions
 from supervisor.rules.waits import Wait
 from supervisor.store.store import Store
@@ -34,6 +34,13 @@ def place_anew(store: Store, rig: Rig, row: Row, *, keep_base: bool) -> Row:
     if row.part == MissionPart.TASK:
         row = row._replace(part=MissionPart.NONE, base=row.base if keep_base else rig.rules.trunk)
     return place(store, rig, row)
+
+
+def require_known(store: Store, rig: Rig, mission: str) -> None:
+    """Refuse a name that no row of the rig has as its mission."""
+    known = {name for name, _, _ in store.rows.missions(rig.name)}
+    if mission not in known:
+        raise NotFound(f"There is no mission {mission}. {suggest(mission, known)}")
 
 
 def on_branch(branch: MissionBranch, rows: Sequence[Row]) -> list[Row]:

@@ -12,7 +12,7 @@ from supervisor.model.missions import BranchState
 from supervisor.model.rigs import Rig, RigState
 from supervisor.model.rows import Ending, Fault, Row, RowState
 from supervisor.model.text import listed
-from supervisor.rules.waits import Wait
+from supervisor.rules.waits import Wait, command_to_drop
 from supervisor.store.store import Store
 from supervisor.work import mission_rows
 
@@ -108,8 +108,10 @@ def awaited(store: Store, rig: str, rows: Sequence[Row]) -> dict[int, Awaited]:
 def waits(store: Store, rig: str, rows: Sequence[Row]) -> dict[int, Wait]:
     """Find those of a rig's open rows that wait for another rig."""
     missing = awaited(store, rig, rows)
+    if not missing:
+        return {}
     waiting = {}
-    for row in rows if missing else ():
+    for row in rows:
         own = {number: missing[number] for number in (*row.after, row.blocked.on_row) if number and number in missing}
         if own:
             waiting[row.id] = _wait_of(row, own)
@@ -129,11 +131,7 @@ def _wait_of(row: Row, missing: Mapping[int, Awaited]) -> Wait:
 
 def _describe_loss(row: Row, lost: Mapping[int, Awaited]) -> str:
     first = next(iter(lost.values()))
-    if row.blocked.on_row in lost:
-        go_on = f"rig queue release {row.id}"
-    else:
-        others = ",".join(str(number) for number in row.after if number not in lost) or "''"
-        go_on = f"rig queue edit {row.id} --after {others}"
+    go_on = f"rig queue release {row.id}" if row.blocked.on_row in lost else command_to_drop(row, lost)
     named = "; and ".join(other.text for other in list(lost.values())[:5])
     otherwise = first.delay.remedy or f"rig queue cancel {row.id}"
     return f"comes after {named}. To go on without that: `{go_on}`. Or: `{otherwise}`"

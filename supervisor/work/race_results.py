@@ -57,10 +57,9 @@ def _drop_stragglers(store: Store, rig: Rig, standing: Standing) -> None:
 
 
 def _reopen(store: Store, rig: Rig, row: Row) -> None:
-    reviewer = store.seats.get(row.owner)
-    has_begun = reviewer is not None and not messages.brief_is_unread(store, row)
+    reviewer = messages.owner_at_work(store, row)
     row = move(store, row, Move.DIVERT, SUPERVISOR, "its attempts have changed", to=races.raced_stage(row).name)
-    if reviewer and has_begun:
+    if reviewer:
         messages.notify(store, rig, reviewer, "reworded", {"row": row}, now=True)
 
 

@@ -64,8 +64,7 @@ def _block_again(store: Store, before: Row, row: Row, actor: str) -> Row:
 
 def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings: str) -> Row:
     """Send the row to a stage. Its owner loses it, so that no verdict comes from somebody with the old brief."""
-    owner = store.seats.get(row.owner)
-    has_begun = owner is not None and not messages.brief_is_unread(store, row)
+    owner = messages.owner_at_work(store, row)
     if row.owner:
         row = move(store, row, Move.RELEASE, actor, "the row was edited")
     row = move(
@@ -81,6 +80,6 @@ def _send_to(store: Store, rig: Rig, row: Row, stage: str, actor: str, findings:
         exit="",
         pending_request=None,
     )
-    if owner and has_begun:
+    if owner:
         messages.notify(store, rig, owner, "reworded", {"row": row}, now=True)
     return row

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from supervisor.context import Context
 from supervisor.host.git.repository import Git
 from supervisor.model.ask_kinds import AskKind
-from supervisor.model.names import HUMAN
+from supervisor.model.names import HUMAN, local_name
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.remarks import Remark, RemarkKind
 from supervisor.model.rigs import Rig
@@ -88,7 +88,7 @@ def of_finalists(context: Context, rig: Rig, row: Row) -> dict[str, Any]:
 
 
 def _shown(context: Context, seat: Seat, remark: Remark) -> Shown:
-    speaker = "The user" if remark.by == HUMAN else remark.by.partition("@")[0]
+    speaker = "The user" if remark.by == HUMAN else local_name(remark.by)
     files = [str(attachments.copy_for(context, seat, stored)) for stored in remark.files]
     return Shown(remark, speaker, _shortened(remark.text, LONGEST), _shortened(remark.question, LONGEST // 4), files)
 

@@ -25,11 +25,11 @@ from supervisor.model.rows import Row
 from supervisor.model.seats import Seat
 from supervisor.model.settings import SeatSpec
 from supervisor.model.text import listed
-from supervisor.rules import hosts
+from supervisor.rules import hosts, port_plan
 from supervisor.seats import local_files, workspace, worktree_setup
 from supervisor.work import row_spans
 
-SLOTS = range(1, 21)
+SLOTS = range(1, port_plan.TRIES + 1)
 
 
 class Try(NamedTuple):
@@ -86,13 +86,9 @@ def stand_in(context: Context, attempt: Try) -> Seat:
         family=HUMAN,
         spec=SeatSpec(),
         host=context.host,
-        port=_port(attempt.slot),
+        port=port_plan.of_try(attempt.slot),
         worktree=str(context.home.trial(attempt.rig, attempt.slot)),
     )
-
-
-def _port(slot: int) -> int:
-    return hosts.PORTS[-workspace.PORTS_FOR_USER - slot]
 
 
 def _record(home: Home, slot: int) -> Path:
@@ -129,7 +125,7 @@ def claim(home: Home, row: Row, commit: str) -> Iterator[Try]:
     home.tries.mkdir(mode=0o700, exist_ok=True)
     for slot in SLOTS:
         with files.locked_if_free(_lock(home, slot)) as is_ours:
-            own_ports = range(_port(slot), _port(slot) + hosts.PORTS.step)
+            own_ports = range(port_plan.of_try(slot), port_plan.of_try(slot) + hosts.PORTS.step)
             if is_ours and not _read(home, slot) and all(map(ports.is_free, own_ports)):
                 yield _write(home, Try(slot, row.rig, row.id, commit, {}))
                 return

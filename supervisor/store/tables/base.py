@@ -226,6 +226,11 @@ def _quoted(names: Sequence[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
+def key_begins(prefix: str, but_not: str) -> str:
+    """Return the condition that a key begins with one text and not with another. Bind the two in that order."""
+    return f'substr("key", 1, {len(prefix)}) = ? AND substr("key", 1, {len(but_not)}) != ?'
+
+
 def in_batches(numbers: Iterable[int]) -> Iterator[list[int]]:
     ordered = sorted(numbers)
     for start in range(0, len(ordered), IDS_AT_ONCE):

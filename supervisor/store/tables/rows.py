@@ -10,7 +10,7 @@ from supervisor.model.asks import Ask
 from supervisor.model.names import HUMAN
 from supervisor.model.rows import PARTS, Ending, Row, RowChanges
 from supervisor.rules import search
-from supervisor.store.tables.base import IDS_AT_ONCE, Paged, in_batches, matching, placeholders
+from supervisor.store.tables.base import IDS_AT_ONCE, Paged, in_batches, key_begins, matching, placeholders
 from supervisor.store.tables.layout import Layout
 
 OPEN = "state NOT IN ('done', 'cancelled')"  # Word for word as in the index, or SQLite will not use it.
@@ -318,8 +318,7 @@ class Rows(Paged[Row]):
 
     def keyed_otherwise(self, rig: str, prefix: str, longer: str) -> list[Row]:
         """List those whose keys begin with a prefix, but not with a longer one."""
-        begins = f'substr("key", 1, {len(prefix)}) = ? AND substr("key", 1, {len(longer)}) != ?'
-        return self.where(f"rig = ? AND {begins} ORDER BY id", rig, prefix, longer)
+        return self.where(f"rig = ? AND {key_begins(prefix, longer)} ORDER BY id", rig, prefix, longer)
 
     def page(
         self,

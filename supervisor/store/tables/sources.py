@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from supervisor.model.sources import SourceItem, SourceItemChanges
-from supervisor.store.tables.base import Table
+from supervisor.store.tables.base import Table, key_begins
 from supervisor.store.tables.layout import Layout
 
 
@@ -23,8 +23,7 @@ class SourceItems(Table[SourceItem]):
 
     def keyed_otherwise(self, rig: str, prefix: str, longer: str) -> list[SourceItem]:
         """List those whose keys begin with a prefix, but not with a longer one."""
-        begins = f'substr("key", 1, {len(prefix)}) = ? AND substr("key", 1, {len(longer)}) != ?'
-        return self.where(f"rig = ? AND {begins} ORDER BY id", rig, prefix, longer)
+        return self.where(f"rig = ? AND {key_begins(prefix, longer)} ORDER BY id", rig, prefix, longer)
 
     def open(self, rig: str, source: str) -> list[SourceItem]:
         return self.where("rig = ? AND source = ? AND is_open ORDER BY id", rig, source)

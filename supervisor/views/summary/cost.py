@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing_extensions import TypedDict
 
 from supervisor import runtimes
-from supervisor.model.names import HUMAN
+from supervisor.model.names import HUMAN, local_name
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
 from supervisor.model.text import listed
@@ -82,4 +82,4 @@ def _without(seats: list[str]) -> str:
 
 
 def _names(seats: list[str]) -> str:
-    return listed((seat.partition("@")[0] for seat in seats), 6)
+    return listed(map(local_name, seats), 6)

@@ -14,6 +14,7 @@ from supervisor.model.rows import Ending, MissionPart, Row
 from supervisor.model.seats import SeatState
 from supervisor.model.text import iso
 from supervisor.rules.backlog import TROUBLED
+from supervisor.rules.races import without_attempts
 from supervisor.session import Session
 from supervisor.store.store import Store
 from supervisor.views.accounts import AccountView, account_views
@@ -120,7 +121,7 @@ def summary_view(session: Session, rig: Rig, since: float, *, brief: bool = Fals
     queue = backlog.queue
     stuck = waiting.stuck_views(store, backlog)
     seats = seat_views(session, store.seats.all(rig.name))
-    open_rows = [row for row in queue.rows if not row.attempt_of]
+    open_rows = without_attempts(queue.rows)
     happened = _happenings(store, rig, open_rows, since)
     merged = [done for done in happened.done if done.row.landing.merged]
     landings = {done.row.id: landed.landed_view(rig, done, brief=brief) for done in merged}

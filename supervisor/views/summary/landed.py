@@ -7,14 +7,13 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from supervisor.model.examinations import NewTests
-from supervisor.model.names import HUMAN, SUPERVISOR
+from supervisor.model.names import HUMAN, SUPERVISOR, local_name
 from supervisor.model.proofs import Proof, ProofKind
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Fault, MissionPart, Row
 from supervisor.model.settings import StageKind
 from supervisor.model.text import counted, excerpt, iso, listed
-from supervisor.rules import contract
-from supervisor.rules.transitions import Move
+from supervisor.rules import contract, stage_progress
 from supervisor.views.summary import cost
 from supervisor.views.summary.cost import CostView
 from supervisor.views.summary.history import History
@@ -125,8 +124,7 @@ def _request(history: History) -> str:
 
 def _authors_words(history: History) -> str:
     """Return what was said of the work when it was first submitted, and after its last rework."""
-    builds = history.row.stage_names(StageKind.BUILD)
-    said = [past.summary for past in history.assignments if past.stage in builds and past.outcome == Move.ADVANCE]
+    said = [past.summary for past in stage_progress.submissions(history.row, history.assignments)]
     if len(said) > 1 and said[0] != said[-1]:
         return f"{excerpt(said[0], MOST_WORDS // 2)} Later: {said[-1]}"
     return said[0] if said else ""
@@ -170,7 +168,7 @@ def _verdict(proof: Proof) -> str:
 
 
 def who(name: str) -> str:
-    return "you" if name == HUMAN else name.partition("@")[0]
+    return "you" if name == HUMAN else local_name(name)
 
 
 def files_in_words(story: StoryView) -> str:
