@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from supervisor.forge.tracker import PullRequestTracker
-from supervisor.model.forge import PullRequest, Remark
+from supervisor.model.forge import PullRemark, PullRequest
 from supervisor.model.proofs import FROM_GITHUB, ProofKind
 from supervisor.rules import contract, pull_requests, quoting, stage_progress, voiding
 from supervisor.rules.gates.evidence import Gate, GateVerdict
@@ -59,7 +59,7 @@ def update_body(tracker: PullRequestTracker, pull: PullRequest, gates: Sequence[
         tracker.forge.describe(pull.number, before + new + after)
 
 
-def post_reply(tracker: PullRequestTracker, remarks: Sequence[Remark], objectors: Sequence[str]) -> None:
+def post_reply(tracker: PullRequestTracker, remarks: Sequence[PullRemark], objectors: Sequence[str]) -> None:
     """Post the summary of the latest rework as a comment, once. It tells `objectors` how to let the merge go on."""
     row = tracker.row
     submissions = stage_progress.submissions(row, tracker.store.assignments.of(row.id))

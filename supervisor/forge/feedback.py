@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
-from supervisor.model.forge import Check, PullRequest, Remark
+from supervisor.model.forge import Check, PullRemark, PullRequest
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row
 from supervisor.rules import pull_requests, quoting
@@ -13,7 +13,7 @@ from supervisor.spec import prompts
 from supervisor.store.store import Store
 
 
-def of_remark(rig: Rig, remark: Remark) -> str:
+def of_remark(rig: Rig, remark: PullRemark) -> str:
     values = {"source": remark, "quotation": pull_requests.quotation(remark), "forge": rig.rules.via.label}
     return prompts.compose(rig, "github/remark", values)
 
@@ -28,7 +28,7 @@ def findings(rig: Rig, pull: PullRequest, news: Iterable[str]) -> str:
     return prompts.compose(rig, "github/feedback", {"pull": pull, "news": news, "forge": rig.rules.via.label})
 
 
-def report_late_objections(store: Store, rig: Rig, merged: Row, remarks: Sequence[Remark]) -> None:
+def report_late_objections(store: Store, rig: Rig, merged: Row, remarks: Sequence[PullRemark]) -> None:
     """Tell the user of objections that came too late to stop a merge."""
     opening = (
         f"Row {merged.id} ({merged.summary}) has landed, but an objection came as pull request #{merged.pull.number} "

@@ -15,9 +15,9 @@ from supervisor.model.forge import (
     Mergeable,
     MergeMethod,
     Policy,
+    PullRemark,
     PullRequest,
     QueuePlace,
-    Remark,
 )
 from supervisor.model.settings import Via
 from supervisor.model.text import iso
@@ -66,7 +66,7 @@ class Reply(NamedTuple):
     body: bytes
 
 
-class Account:
+class ForgeMemory:
     """What is worth remembering from one job to the next."""
 
     def __init__(self) -> None:
@@ -97,6 +97,19 @@ def as_documented() -> Iterator[None]:
         raise ForgeError(f"The forge's reply is not as documented: {error!r}") from None
 
 
+class Tolerating:
+    """Ends a block quietly if the forge answers with one of these codes, as `suppress` does for a class."""
+
+    def __init__(self, *codes: int) -> None:
+        self.codes = codes
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        return isinstance(error, ForgeError) and error.code in self.codes
+
+
 def too_many(what: str) -> ForgeError:
     return ForgeError(f"{what} has {MOST_ENTRIES:,} entries or more, which is past what rig reads")
 
@@ -109,9 +122,9 @@ class Forge(ABC):
 
     via: Via
 
-    def __init__(self, address: Address, account: Account) -> None:
+    def __init__(self, address: Address, memory: ForgeMemory) -> None:
         self.address = address
-        self.account = account
+        self.memory = memory
         self.name = address.name  # As the remote has it, which is the old name after a rename.
         self._former_names: dict[str, bool] = {}
 
@@ -185,7 +198,7 @@ class Forge(ABC):
         """Comment on an issue or a pull request."""
 
     @abstractmethod
-    def comments(self, number: int) -> list[Remark]:
+    def comments(self, number: int) -> list[PullRemark]:
         """List the conversation of an issue or a pull request, oldest first."""
 
     @abstractmethod
@@ -238,10 +251,10 @@ class Forge(ABC):
         """Close a pull request without merging it. Its branch stays."""
 
     @abstractmethod
-    def reviews(self, number: int) -> list[Remark]:
+    def reviews(self, number: int) -> list[PullRemark]:
         """List the submitted reviews and the replies in their threads, oldest first."""
 
-    def remarks(self, number: int) -> list[Remark]:
+    def remarks(self, number: int) -> list[PullRemark]:
         return self.reviews(number) + self.comments(number)
 
     @abstractmethod

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from supervisor.context import Context
 from supervisor.forge import description, merge_queue, readiness
-from supervisor.forge.interface import Account, ForgeError, NotMerged
+from supervisor.forge.interface import ForgeError, ForgeMemory, NotMerged
 from supervisor.forge.looking import look
 from supervisor.forge.tracker import PullRequestTracker, fetch
 from supervisor.host.git import merging, remotes
@@ -29,13 +29,13 @@ class PullRequestLander(Train):
 
     ticks_plans = False  # The forge makes the merge. Ticks in the branches would make them conflict.
 
-    def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool], account: Account) -> None:
+    def __init__(self, context: Context, rig: str, base: str, running: Callable[[], bool], memory: ForgeMemory) -> None:
         super().__init__(context, rig, base, running)
-        self.account = account
+        self.memory = memory
 
     def finish_if_landed(self, row: Row) -> bool:
         if row.pull.number and not row.finished:
-            tracker = PullRequestTracker(self.context, self.rig, row, self.account)
+            tracker = PullRequestTracker(self.context, self.rig, row, self.memory)
             if not tracker.follow():
                 return True
         return super().finish_if_landed(row)
@@ -46,7 +46,7 @@ class PullRequestLander(Train):
         with self.store.transaction():
             row = self.store.rows.update(entry.row, checked=entry.commit)
             gates = self.require_open_gates(entry, apart_from=GateName.GITHUB)
-        tracker = PullRequestTracker(self.context, self.rig, row, self.account)
+        tracker = PullRequestTracker(self.context, self.rig, row, self.memory)
         try:
             if not row.pull.number:
                 self._open_pull(tracker, gates)
@@ -75,7 +75,7 @@ class PullRequestLander(Train):
     def _open_pull(self, tracker: PullRequestTracker, gates: list[Gate]) -> None:
         row = tracker.row
         head = tracker.row.head or ""
-        remote = self.rig.rules.push or "origin"
+        remote = self.rig.rules.forge_remote
         # With the commit, because another clone's rig of the same name has a row of the same number.
         branch = row.pull.branch or f"{row.branch}-{head[:7]}"
         tracker.update_pull(branch=branch)
@@ -108,7 +108,7 @@ class PullRequestLander(Train):
             return None
         if pull.head != head:
             merge_queue.leave(tracker)  # A branch in the queue cannot be pushed to.
-            remote = self.rig.rules.push or "origin"
+            remote = self.rig.rules.forge_remote
             if pull.fork is not None:
                 remote = tracker.forge.url_of(pull.fork)
             self.trunk.push(remote, pull.branch, pull.head, head)

@@ -4,7 +4,7 @@ from supervisor.forge import feedback, merge_queue
 from supervisor.forge.tracker import PullRequestTracker, fetch
 from supervisor.landing import evidence as gathering
 from supervisor.landing import gates
-from supervisor.model.forge import Check, Mergeable, PullRequest, Remark
+from supervisor.model.forge import Check, Mergeable, PullRemark, PullRequest
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.proofs import Proof
 from supervisor.rules import holds, objections, pull_requests
@@ -126,7 +126,7 @@ def _has_trunk_moved(tracker: PullRequestTracker) -> bool:
 
 
 def _new_feedback(
-    tracker: PullRequestTracker, evidence: PullEvidence, failed: dict[Check | Remark, Proof]
+    tracker: PullRequestTracker, evidence: PullEvidence, failed: dict[Check | PullRemark, Proof]
 ) -> dict[str, str]:
     """Return the text of each comment and failure that has not yet started work, by its key."""
     remarks = objections.for_builder(evidence)
@@ -145,7 +145,7 @@ def _record_proof(tracker: PullRequestTracker, verdict: PullVerdict) -> Proof:
     for proof in tracker.store.proofs.of(row.id):
         if (proof.kind, proof.commit, proof.code, proof.passed) == (kind, head, source.id, passed):
             return proof
-    if isinstance(source, Remark):
+    if isinstance(source, PullRemark):
         summary = feedback.of_remark(tracker.rig, source)
     else:
         summary = feedback.of_check(tracker.rig, source, "" if passed else tracker.forge.log(source))

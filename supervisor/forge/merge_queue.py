@@ -12,7 +12,9 @@ from supervisor.rules.pull_requests import THE_QUEUE, NextMove, PullEvidence
 FAILED = "The merge queue took it out, since it failed together with the trunk and the pull requests ahead of it."
 
 
-class Standing(NamedTuple):
+class QueueReading(NamedTuple):
+    """Where a pull request stands with the queue, as just read."""
+
     place: QueuePlace
     news: dict[str, str]  # What the row's author must hear, by its key.
 
@@ -49,21 +51,21 @@ def leave(tracker: PullRequestTracker) -> None:
     tracker.update_pull(queued=False)
 
 
-def read(tracker: PullRequestTracker, pull: PullRequest) -> Standing:
+def read(tracker: PullRequestTracker, pull: PullRequest) -> QueueReading:
     """Find out where the pull request stands, and act on a removal that is not ours."""
     place = _place(tracker)
     removal = place.removal
     if place.is_in:
         _pass_over(tracker, removal)
         tracker.update_pull(queued=True, unqueued="")
-        return Standing(place, {})
+        return QueueReading(place, {})
     if not removal or removal.id in tracker.row.pull.seen:
         tracker.update_pull(queued=False)
-        return Standing(place, {})
+        return QueueReading(place, {})
     if removal.cause == RemovalCause.MERGED:
         raise Interrupted(f"pull request #{pull.number} has just been merged")
     if removal.cause == RemovalCause.FAILED:
-        return Standing(place, {removal.id: _failure(tracker, removal)})
+        return QueueReading(place, {removal.id: _failure(tracker, removal)})
     with tracker.store.transaction():
         _pass_over(tracker, removal)
         tracker.update_pull(queued=False)
@@ -72,7 +74,7 @@ def read(tracker: PullRequestTracker, pull: PullRequest) -> Standing:
         else:
             reason = quoting.named(removal.reason) or "no reason was given"
             tracker.update_pull(unqueued=f"was taken out of the merge queue by {removal.by} ({reason})")
-    return Standing(place, {})
+    return QueueReading(place, {})
 
 
 def _failure(tracker: PullRequestTracker, removal: Removal) -> str:

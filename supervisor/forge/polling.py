@@ -7,7 +7,7 @@ from functools import partial
 
 from supervisor.context import Context
 from supervisor.forge import closing
-from supervisor.forge.interface import Account
+from supervisor.forge.interface import ForgeMemory
 from supervisor.forge.looking import look
 from supervisor.forge.tracker import PullRequestTracker
 from supervisor.model.errors import Interrupted, RigError
@@ -30,7 +30,7 @@ def key(row: Row) -> str:
 class PullRequestPolling:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.accounts = {via: Account() for via in Via}
+        self.accounts = {via: ForgeMemory() for via in Via}
         self.one_at_a_time = threading.Lock()  # As GitHub asks.
         self.due: dict[str, dict[int, float]] = {}  # By rig and row.
         self._event_cursors: dict[str, int] = {}

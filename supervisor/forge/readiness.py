@@ -84,7 +84,7 @@ def _about_merging(forge: Forge, rig: Rig) -> Iterator[str]:
 
 
 def _about_remote(forge: Forge, env: Mapping[str, str], rig: Rig) -> Iterator[str]:
-    remote = rig.rules.push or "origin"
+    remote = rig.rules.forge_remote
     if forge.current_name().lower() != forge.name.lower():
         yield f"{forge.name} is now {forge.current_name()}, and rig uses that name. Update the URL of {remote}."
     server = urlsplit(forge.address.server)

@@ -6,14 +6,14 @@ from typing import Unpack
 from supervisor.context import Context
 from supervisor.forge import feedback
 from supervisor.forge.connecting import forge_of
-from supervisor.forge.interface import Account
+from supervisor.forge.interface import ForgeMemory
 from supervisor.host.git import remotes, salvage
 from supervisor.host.git.repository import Git
 from supervisor.host.git.worktree import Worktree
 from supervisor.inbox import messages
 from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import Interrupted, RigError
-from supervisor.model.forge import PullRequest, PullState, Remark
+from supervisor.model.forge import PullRemark, PullRequest, PullState
 from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Pull, PullChanges, Row, RowChanges, RowState
@@ -29,7 +29,7 @@ def fetch(rig: Rig, pull: PullRequest) -> str:
     """Fetch a pull request's head, and return it."""
     git = Git(rig.repo)
     ref = f"refs/rig/pulls/{rig.name}/{pull.number}"
-    remotes.fetch_ref(git, rig.rules.push or "origin", f"refs/pull/{pull.number}/head", ref)
+    remotes.fetch_ref(git, rig.rules.forge_remote, f"refs/pull/{pull.number}/head", ref)
     if git.tip(ref) != pull.head:
         raise RigError(f"Pull request #{pull.number} is being pushed to. Try again")
     return pull.head
@@ -38,13 +38,13 @@ def fetch(rig: Rig, pull: PullRequest) -> str:
 class PullRequestTracker:
     """Follows one row's pull request. Nothing else does so meanwhile, but a seat or the user may still move the row."""
 
-    def __init__(self, context: Context, rig: Rig, row: Row, account: Account | None = None) -> None:
+    def __init__(self, context: Context, rig: Rig, row: Row, memory: ForgeMemory | None = None) -> None:
         self.context = context
         self.store = context.store
         self.rig = rig
         self.row = row
         self.trunk = Trunk(context, rig, row.base)
-        self.forge = forge_of(context, rig, account)
+        self.forge = forge_of(context, rig, memory)
         self.git = self.trunk.git
 
     def require_unmoved(self) -> Row:
@@ -192,7 +192,7 @@ class PullRequestTracker:
             seen=self.row.pull.seen,
         )
 
-    def _late_objections(self, pull: PullRequest) -> list[Remark]:
+    def _late_objections(self, pull: PullRequest) -> list[PullRemark]:
         """List the objections that came as rig or the queue merged. Whoever merges by hand has them on the page."""
         if not (self.row.landing.sealed or self.row.pull.queued):
             return []

@@ -240,7 +240,7 @@ class Landings:
     def _make_train(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> Train:
         if rig.rules.via.is_forge and not any(row.on_mission_branch for row in rows):
             return PullRequestLander(
-                context, rig.name, base, self.workers.running, account=self.pulls.accounts[rig.rules.via]
+                context, rig.name, base, self.workers.running, memory=self.pulls.accounts[rig.rules.via]
             )
         return Train(context, rig.name, base, self.workers.running)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 from supervisor.context import Context
-from supervisor.forge.interface import Account
+from supervisor.forge.interface import ForgeMemory
 from supervisor.model.rigs import Rig
 from supervisor.model.settings import Via, WorkSource
 from supervisor.model.sources import SourceItem
@@ -22,9 +22,9 @@ def _key(rig: Rig, source: WorkSource) -> str:
 
 
 class Sources:
-    def __init__(self, workers: Workers, accounts: Mapping[Via, Account]) -> None:
+    def __init__(self, workers: Workers, memories: Mapping[Via, ForgeMemory]) -> None:
         self.workers = workers
-        self.accounts = accounts  # Shared with the pull requests, as the forge's rate limit is.
+        self.memories = memories  # Shared with the pull requests, as the forge's rate limit is.
         self.read_at: dict[str, float] = {}  # By key, when a reading last went well.
         self._settings: dict[str, tuple[WorkSource, ...]] = {}
 
@@ -42,7 +42,7 @@ class Sources:
         unreported = store.source_items.unreported(rig.name)
         for source in sources:
             key = _key(rig, source)
-            if key in busy or (source.label and self.accounts[rig.rules.via].pause):
+            if key in busy or (source.label and self.memories[rig.rules.via].pause):
                 continue
             owed = [item for item in unreported if item.source == source.name]
             report = partial(self._report, rig=rig, source=source, items=owed)
@@ -56,11 +56,11 @@ class Sources:
         from supervisor.sources import polling
 
         self.read_at.pop(_key(rig, source), None)  # After a failure, the workers' own pauses set the pace.
-        polling.poll(context, rig, source, self.accounts[rig.rules.via], self.workers.running)
+        polling.poll(context, rig, source, self.memories[rig.rules.via], self.workers.running)
         self.read_at[_key(rig, source)] = time.time()
 
     def _report(self, context: Context, rig: Rig, source: WorkSource, items: list[SourceItem]) -> None:
         from supervisor.sources import reporting
 
         self.workers.rest(_key(rig, source))  # A run that an earlier supervisor began may still be going.
-        reporting.report_all(context, rig, source, items, self.accounts[rig.rules.via])
+        reporting.report_all(context, rig, source, items, self.memories[rig.rules.via])

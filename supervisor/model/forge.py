@@ -99,13 +99,13 @@ class RemarkState(StrEnum):
     LAPSED = "LAPSED"  # An approval that was dismissed, as a push does on many branches. What it says still stands.
 
 
-class LineComment(NamedTuple):
+class ThreadComment(NamedTuple):
     place: str
     text: str
     resolved: bool = False  # A collaborator has resolved its thread.
 
 
-class Remark(NamedTuple):
+class PullRemark(NamedTuple):
     """A review with its comments on lines, or a comment in the conversation."""
 
     id: str
@@ -114,7 +114,7 @@ class Remark(NamedTuple):
     url: str = ""
     state: RemarkState = RemarkState.CONVERSATION
     commit: str | None = None
-    lines: tuple[LineComment, ...] = ()
+    lines: tuple[ThreadComment, ...] = ()
     at: str = ""  # When it was made.
     edited_at: str = ""  # When any part of it was last changed, where the forge tells.
 

@@ -171,6 +171,11 @@ class RigSettings(NamedTuple):
     notify: Notify = Notify()
     sources: tuple[WorkSource, ...] = ()
 
+    @property
+    def forge_remote(self) -> str:
+        """The remote whose forge has the pull requests and issues. A rig that lands by itself may have one too."""
+        return self.push or "origin"
+
     def onto(self, base: str) -> str:
         """Name the branch that a row is cut from and lands on, as one would type it."""
         return f"{self.push}/{base}" if self.push else base

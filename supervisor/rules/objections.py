@@ -7,7 +7,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from supervisor.model.forge import LineComment, Remark, RemarkState
+from supervisor.model.forge import PullRemark, RemarkState, ThreadComment
 from supervisor.model.text import listed
 from supervisor.rules.pull_requests import OUR_MARK, NextMove, PullEvidence, is_bot
 from supervisor.rules.quoting import named, visible
@@ -32,7 +32,7 @@ HOLDING_TITLE = rf"(?i)[\[(]{_HOLD}[\])]|(?:^|[:—–]\s*|\s-\s){_HOLD}(?:\s*[:
 APPROVALS = (RemarkState.APPROVED, RemarkState.LAPSED)
 
 
-def key(remark: Remark) -> str:
+def key(remark: PullRemark) -> str:
     """Name a remark as it now reads, so that an edit makes it new.
 
     A reply in a thread that is already resolved is named apart, since that resolving was no answer to it.
@@ -41,12 +41,12 @@ def key(remark: Remark) -> str:
     return plain_key(remark) + (":resolved" if is_buried else "")
 
 
-def plain_key(remark: Remark) -> str:
+def plain_key(remark: PullRemark) -> str:
     texts = "\0".join([remark.text, *(line.text for line in remark.lines)])
     return f"{remark.id}:{hashlib.sha256(texts.encode(errors='replace')).hexdigest()[:8]}"
 
 
-def is_seen(remark: Remark, evidence: PullEvidence) -> bool:
+def is_seen(remark: PullRemark, evidence: PullEvidence) -> bool:
     """Say whether a remark has started work. Stored rows may name one by its id alone."""
     return any(name in evidence.seen for name in (key(remark), plain_key(remark), remark.id))
 
@@ -56,7 +56,7 @@ def _only_agrees(text: str) -> bool:
     return len(words) <= LONGEST_ASSENT and re.fullmatch(ASSENT, words) is not None
 
 
-def _is_go_ahead(remark: Remark) -> bool:
+def _is_go_ahead(remark: PullRemark) -> bool:
     """Say whether a remark lets the pull request go. Mere thanks do not, nor does a word in one thread."""
     if remark.state in APPROVALS:
         return not _has_reservation(remark)
@@ -66,12 +66,12 @@ def _is_go_ahead(remark: Remark) -> bool:
     return _only_agrees(words) and re.search(_GO, words, re.I) is not None
 
 
-def _has_reservation(remark: Remark) -> bool:
+def _has_reservation(remark: PullRemark) -> bool:
     texts = [remark.text, *(line.text for line in remark.lines if not line.resolved)]
     return any(re.search(RESERVATION, visible(text)) for text in texts)
 
 
-def _objects(remark: Remark, evidence: PullEvidence) -> bool:
+def _objects(remark: PullRemark, evidence: PullEvidence) -> bool:
     """Say whether a person's remark is against the pull request as it is, whatever they have said since."""
     match remark.state:
         case RemarkState.DISMISSED:
@@ -88,7 +88,7 @@ def _objects(remark: Remark, evidence: PullEvidence) -> bool:
     return any(_is_open(line, remark, evidence) for line in remark.lines)
 
 
-def _is_open(line: LineComment, remark: Remark, evidence: PullEvidence) -> bool:
+def _is_open(line: ThreadComment, remark: PullRemark, evidence: PullEvidence) -> bool:
     if _only_agrees(line.text):
         return False
     if line.resolved and remark.state == RemarkState.REPLIED:
@@ -96,7 +96,7 @@ def _is_open(line: LineComment, remark: Remark, evidence: PullEvidence) -> bool:
     return not line.resolved
 
 
-def _is_after(answer: Remark, remark: Remark, evidence: PullEvidence) -> bool:
+def _is_after(answer: PullRemark, remark: PullRemark, evidence: PullEvidence) -> bool:
     """Times are to the second, and the forge orders only reviews among reviews and comments among comments."""
     latest = max(remark.at, remark.edited_at)
     if answer.at != latest or latest != remark.at:
@@ -105,7 +105,7 @@ def _is_after(answer: Remark, remark: Remark, evidence: PullEvidence) -> bool:
     return are_alike and evidence.remarks.index(answer) > evidence.remarks.index(remark)
 
 
-def _is_withdrawn(remark: Remark, evidence: PullEvidence) -> bool:
+def _is_withdrawn(remark: PullRemark, evidence: PullEvidence) -> bool:
     """Say whether a later remark ends this one. A request for changes takes an approval, as on the forge."""
     if remark.state == RemarkState.CHANGES:
         later = evidence.remarks[evidence.remarks.index(remark) :]
@@ -117,7 +117,7 @@ def _is_withdrawn(remark: Remark, evidence: PullEvidence) -> bool:
     )
 
 
-def standing(evidence: PullEvidence) -> list[Remark]:
+def standing(evidence: PullEvidence) -> list[PullRemark]:
     """List the objections in force: those of the project's people, and of the pull request's own author."""
     people = {*evidence.collaborators, *evidence.insiders, evidence.author}
     return [
@@ -128,7 +128,7 @@ def standing(evidence: PullEvidence) -> list[Remark]:
     ]
 
 
-def _is_bots_finding(remark: Remark, evidence: PullEvidence) -> bool:
+def _is_bots_finding(remark: PullRemark, evidence: PullEvidence) -> bool:
     """A bot's summaries and its replies are chatter."""
     has_findings = remark.state == RemarkState.CHANGES or (remark.state == RemarkState.COMMENTED and remark.lines)
     if not (has_findings and is_bot(remark.by, evidence.bots)):
@@ -137,7 +137,7 @@ def _is_bots_finding(remark: Remark, evidence: PullEvidence) -> bool:
     return not any(other.by == remark.by and other.state in APPROVALS for other in later)
 
 
-def for_builder(evidence: PullEvidence) -> list[Remark]:
+def for_builder(evidence: PullEvidence) -> list[PullRemark]:
     """List the remarks that have yet to start work. Only those who may push can start it."""
     people = [remark for remark in standing(evidence) if remark.by in evidence.collaborators]
     bots = [remark for remark in evidence.remarks if _is_bots_finding(remark, evidence)]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from supervisor.model.forge import Check, Mergeable, PullRequest, Remark, RemarkState
+from supervisor.model.forge import Check, Mergeable, PullRemark, PullRequest, RemarkState
 from supervisor.model.proofs import ProofKind
 from supervisor.model.rows import Row, RowState
 from supervisor.model.settings import StageKind
@@ -36,7 +36,7 @@ PATIENCE = 3600  # Seconds without news of a pull request, before the user is to
 class PullVerdict(NamedTuple):
     kind: str
     passed: bool
-    source: Check | Remark
+    source: Check | PullRemark
 
 
 class PullEvidence(NamedTuple):
@@ -45,7 +45,7 @@ class PullEvidence(NamedTuple):
     head: str
     checks: Sequence[Check]  # Of that head.
     required: Collection[str]
-    remarks: Sequence[Remark]
+    remarks: Sequence[PullRemark]
     collaborators: Collection[str]
     bots: Sequence[str]
     age: float  # Of the head.
@@ -91,7 +91,7 @@ def ci(evidence: PullEvidence) -> Iterator[Finding]:
         yield "any checks to appear"
 
 
-def _latest_reviews(remarks: Sequence[Remark], collaborators: Collection[str]) -> list[Remark]:
+def _latest_reviews(remarks: Sequence[PullRemark], collaborators: Collection[str]) -> list[PullRemark]:
     """List each collaborator's latest verdict, on whichever commit."""
     latest = {
         remark.by: remark
@@ -172,7 +172,7 @@ def to_ask_again(evidence: PullEvidence, pull: PullRequest, objectors: Sequence[
     return [name for name in dict.fromkeys([*people, *bots]) if name not in (pull.author, *pull.requested)]
 
 
-def quotation(remark: Remark) -> str:
+def quotation(remark: PullRemark) -> str:
     """Quote a remark for a brief. Each part is cut by itself, so that a long summary pushes out no finding."""
     parts = [visible(remark.text), *(f"{line.place}: {visible(line.text)}" for line in remark.lines[:MOST_LINES])]
     if len(remark.lines) > MOST_LINES:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from supervisor.context import Context
 from supervisor.forge.connecting import forge_of
-from supervisor.forge.interface import Account
+from supervisor.forge.interface import ForgeMemory
 from supervisor.imports.item import digest_of
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.forge import PullState
@@ -22,16 +22,16 @@ MISSES_BEFORE_HOLD = 2
 MOST_PROBLEMS = 5
 
 
-def poll(context: Context, rig: Rig, source: WorkSource, account: Account, wanted: Callable[[], bool]) -> None:
+def poll(context: Context, rig: Rig, source: WorkSource, memory: ForgeMemory, wanted: Callable[[], bool]) -> None:
     """It can be cut short and repeated at any point. What is wrong with single items is raised last."""
     store = context.store
     if source.label:
-        listing = labels.read(store, rig, source, forge_of(context, rig, account))
+        listing = labels.read(store, rig, source, forge_of(context, rig, memory))
     else:
         names = [item.name for item in store.source_items.open(rig.name, source.name) if _is_live(context, item)]
         listing = commands.read(context, rig, source, names, wanted)
     rig = require_ours(context, rig, source)
-    following = _Following(context, rig, source, account)
+    following = _Following(context, rig, source, memory)
     for listed in listing.items:
         following.note(listed)
     if source.command and not listing.problems:
@@ -60,13 +60,13 @@ def _open_row(context: Context, item: SourceItem) -> Row | None:
 
 
 class _Following:
-    def __init__(self, context: Context, rig: Rig, source: WorkSource, account: Account) -> None:
+    def __init__(self, context: Context, rig: Rig, source: WorkSource, memory: ForgeMemory) -> None:
         self._context = context
         self._store = context.store
         self._items = context.store.source_items
         self._rig = rig
         self._source = source
-        self._account = account
+        self._memory = memory
         self.session = Session(context, None, actor=actor_of(source.name))
 
     def note(self, listed: Listed) -> None:
@@ -146,7 +146,7 @@ class _Following:
     def _is_merged(self, row: Row) -> bool:
         if not row.pull.number:
             return False
-        return forge_of(self._context, self._rig, self._account).pull(row.pull.number).state == PullState.MERGED
+        return forge_of(self._context, self._rig, self._memory).pull(row.pull.number).state == PullState.MERGED
 
     def _end_row(self, item: SourceItem, row: Row, state: ItemState) -> None:
         if state == ItemState.DONE and not import_matching.has_begun(row):

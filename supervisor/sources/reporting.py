@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from supervisor.context import Context
 from supervisor.forge.connecting import forge_of
-from supervisor.forge.interface import Account, Forge, ForgeError
+from supervisor.forge.interface import Forge, ForgeError, ForgeMemory
 from supervisor.imports.item import digest_of
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
@@ -26,7 +26,9 @@ from supervisor.work.transitions import find
 EDITED = "It was built without the latest edit of this text."
 
 
-def report_all(context: Context, rig: Rig, source: WorkSource, items: Sequence[SourceItem], account: Account) -> None:
+def report_all(
+    context: Context, rig: Rig, source: WorkSource, items: Sequence[SourceItem], memory: ForgeMemory
+) -> None:
     """Report on each of these items. One that fails stops no other, and is raised last."""
     problems = []
     for seen in items:
@@ -37,7 +39,7 @@ def report_all(context: Context, rig: Rig, source: WorkSource, items: Sequence[S
         row = find(context.store, item.row_id or 0)
         try:
             if source.label:
-                _to_forge(context.store, rig, item, row, forge_of(context, rig, account))
+                _to_forge(context.store, rig, item, row, forge_of(context, rig, memory))
             else:
                 _to_command(context, rig, source, item, row)
         except Interrupted:

@@ -8,7 +8,7 @@ import pytest
 
 from supervisor.forge.connecting import forge_of
 from supervisor.forge.gitea.client import Client
-from supervisor.forge.interface import Account, ForgeError, NotAnIssue
+from supervisor.forge.interface import ForgeError, ForgeMemory, NotAnIssue
 from supervisor.model.errors import RigError
 from supervisor.ops import pull_requests, rows, stages, steering
 from tests.forge.team import Team
@@ -276,7 +276,7 @@ def test_a_redirect_is_followed_only_by_a_read_and_only_on_the_same_server():
 
     with HTTPServer(("127.0.0.1", 0), Redirecting) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        client = Client(f"http://127.0.0.1:{server.server_port}", "a-token", Account())
+        client = Client(f"http://127.0.0.1:{server.server_port}", "a-token", ForgeMemory())
         client.json("GET", "old")
         with pytest.raises(ForgeError, match="sends its token nowhere else"):
             client.json("GET", "away")

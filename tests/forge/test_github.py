@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from supervisor.forge.interface import Account
+from supervisor.forge.interface import ForgeMemory
 from supervisor.model.errors import RigError
 from supervisor.model.settings import Via
 from supervisor.ops import comments, proofs, pull_requests, rows, secrets, stages, steering
@@ -209,7 +209,7 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
         (lambda *_: None, 0, 1800),
         (lambda *_: None, 200, 1800),
     ):
-        team.pulls.accounts[Via.GITHUB] = Account()
+        team.pulls.accounts[Via.GITHUB] = ForgeMemory()
         asked = len(hub.requests)
         start = time.time()
         team.look(1)
@@ -217,7 +217,7 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
         assert len(hub.requests) == asked + 1
         assert start + pause - 1 <= team.pulls.accounts[Via.GITHUB].paused_until <= time.time() + pause
 
-    team.pulls.accounts[Via.GITHUB] = Account()
+    team.pulls.accounts[Via.GITHUB] = ForgeMemory()
     hub.left = 5000
     for number in range(101):
         hub.run(1, f"shard {number}", "success" if number else None, commit=hub.pulls[1]["head"])

@@ -1,14 +1,14 @@
 import pytest
 
-from supervisor.model.forge import LineComment, Remark, RemarkState
+from supervisor.model.forge import PullRemark, RemarkState, ThreadComment
 from supervisor.model.settings import Via
 from supervisor.rules import forge_tokens, objections
 from supervisor.rules.pull_requests import PullEvidence
 
 
 def said(text="", state="", by="one", line=None, resolved=False, **fields):
-    lines = (LineComment("a:1", line, resolved),) if line else ()
-    return Remark("", by, text, "", RemarkState(state), "head", lines, **fields)
+    lines = (ThreadComment("a:1", line, resolved),) if line else ()
+    return PullRemark("", by, text, "", RemarkState(state), "head", lines, **fields)
 
 
 def evidence(*remarks, **fields):

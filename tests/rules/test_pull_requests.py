@@ -3,7 +3,7 @@ import pytest
 from supervisor.forge import addresses, logs
 from supervisor.forge.github import records
 from supervisor.model.errors import BadInput
-from supervisor.model.forge import Check, LineComment, Remark
+from supervisor.model.forge import Check, PullRemark, ThreadComment
 from supervisor.rules import pull_requests, quoting
 from supervisor.rules.pull_requests import PullEvidence
 
@@ -13,8 +13,8 @@ def run(name, state, by="github-actions[bot]"):
 
 
 def review(by, state, commit="new", *lines, text=""):
-    return Remark(
-        f"{by} {state} {commit}", by, text, "", state, commit, tuple(LineComment("a:1", line) for line in lines)
+    return PullRemark(
+        f"{by} {state} {commit}", by, text, "", state, commit, tuple(ThreadComment("a:1", line) for line in lines)
     )
 
 

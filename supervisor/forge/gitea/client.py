@@ -12,8 +12,8 @@ from supervisor.forge.interface import (
     LEAST_PAUSE,
     MOST_ENTRIES,
     TIMEOUT,
-    Account,
     ForgeError,
+    ForgeMemory,
     Limited,
     Reply,
     too_many,
@@ -35,11 +35,11 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class Client:
-    def __init__(self, server: str, token: str, account: Account) -> None:
+    def __init__(self, server: str, token: str, memory: ForgeMemory) -> None:
         self.server = server
         self.api = f"{server}/api/v1/"
         self._token = token
-        self.account = account
+        self.memory = memory
         self.read: dict[str, Any] = {}
         secret = forge_tokens.secret_for(server)
         self.token_advice = f"Make a token on {server} with the scopes {SCOPES}, then run: rig secret set {secret}"
@@ -82,13 +82,13 @@ class Client:
             raise ForgeError(f"There is no token for {self.server}. {self.token_advice}", 401)
         if not (self._token.isascii() and self._token.isprintable()):  # http.client would quote it in its error.
             raise ForgeError(f"The secret for {self.server} is not a token. {self.token_advice}", 401)
-        if self.account.pause:
-            raise Limited(self.account.pause)
+        if self.memory.pause:
+            raise Limited(self.memory.pause)
         reply = self._follow(method, self.api + path, body)
         if reply.code == 429:
             wait = reply.headers.get("retry-after", "")
-            self.account.paused_until = time.time() + (int(wait) if wait.isdecimal() else LEAST_PAUSE)
-            raise Limited(self.account.pause)
+            self.memory.paused_until = time.time() + (int(wait) if wait.isdecimal() else LEAST_PAUSE)
+            raise Limited(self.memory.pause)
         if reply.code >= 300:
             complaint = _complaint(reply).replace(self._token, "*")
             advice = f" {self.token_advice}" if reply.code == 401 or "required scope" in complaint else ""

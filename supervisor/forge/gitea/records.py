@@ -9,12 +9,12 @@ from supervisor.model.forge import (
     Check,
     Issue,
     IssueState,
-    LineComment,
     Mergeable,
+    PullRemark,
     PullRequest,
     PullState,
-    Remark,
     RemarkState,
+    ThreadComment,
 )
 
 Json = Mapping[str, Any]
@@ -109,13 +109,15 @@ def status(entry: Json, server: str) -> Check:
     )
 
 
-def comment(entry: Json) -> Remark:
+def comment(entry: Json) -> PullRemark:
     at = _utc(entry["created_at"])
     edited_at = _utc(entry["updated_at"])
-    return Remark(f"comment:{entry['id']}", login(entry), entry["body"], entry["html_url"], at=at, edited_at=edited_at)
+    return PullRemark(
+        f"comment:{entry['id']}", login(entry), entry["body"], entry["html_url"], at=at, edited_at=edited_at
+    )
 
 
-def review(entry: Json, comments: Sequence[Json], summary: Json | None, *, is_replaced: bool) -> list[Remark]:
+def review(entry: Json, comments: Sequence[Json], summary: Json | None, *, is_replaced: bool) -> list[PullRemark]:
     """Make a remark of a review, and one of each later reply, which Gitea files under the review that it answers.
 
     `summary` is the review's entry in the timeline, which alone has its text as edited. `is_replaced` says that its
@@ -128,19 +130,19 @@ def review(entry: Json, comments: Sequence[Json], summary: Json | None, *, is_re
     edits = [_utc(summary["updated_at"])] if summary else []
     replies = []
     for note in sorted(comments, key=lambda note: note["id"]):
-        line = LineComment(_place(note), note["body"], _place(note) in resolved)
+        line = ThreadComment(_place(note), note["body"], _place(note) in resolved)
         made_at = _utc(note["created_at"])
         edited_at = _utc(note["updated_at"])
         if login(note) == by and made_at <= at:
             lines.append(line)
             edits.append(edited_at)
         else:
-            reply = Remark(f"reply:{note['id']}", login(note), "", note["html_url"], RemarkState.REPLIED)
+            reply = PullRemark(f"reply:{note['id']}", login(note), "", note["html_url"], RemarkState.REPLIED)
             replies.append(reply._replace(commit=entry["commit_id"], lines=(line,), at=made_at, edited_at=edited_at))
     state = SUBMITTED[entry["state"]]
     if entry["dismissed"] and not is_replaced:
         state = RemarkState.LAPSED if state == RemarkState.APPROVED else RemarkState.DISMISSED
-    remark = Remark(f"review:{entry['id']}", by, (summary or entry)["body"], entry["html_url"], state)
+    remark = PullRemark(f"review:{entry['id']}", by, (summary or entry)["body"], entry["html_url"], state)
     remark = remark._replace(commit=entry["commit_id"], lines=tuple(lines), at=at, edited_at=max(edits, default=""))
     return [remark, *replies]
 

@@ -13,8 +13,8 @@ from supervisor.forge.addresses import Address
 from supervisor.forge.gitea import records
 from supervisor.forge.gitea.client import Client
 from supervisor.forge.gitea.records import Json
-from supervisor.forge.interface import Account, Forge, ForgeError, NotAnIssue, NotMerged, as_documented
-from supervisor.model.forge import Check, Issue, Mergeable, MergeMethod, Policy, PullRequest, Remark
+from supervisor.forge.interface import Forge, ForgeError, ForgeMemory, NotAnIssue, NotMerged, Tolerating, as_documented
+from supervisor.model.forge import Check, Issue, Mergeable, MergeMethod, Policy, PullRemark, PullRequest
 from supervisor.model.settings import Via
 
 METHODS = {
@@ -33,9 +33,9 @@ PASSING_REFUSALS = {
 class Gitea(Forge):
     via = Via.GITEA
 
-    def __init__(self, address: Address, token: str, account: Account) -> None:
-        super().__init__(address, account)
-        self.client = Client(address.server, token, account)
+    def __init__(self, address: Address, token: str, memory: ForgeMemory) -> None:
+        super().__init__(address, memory)
+        self.client = Client(address.server, token, memory)
 
     def forget(self) -> None:
         self.client.read.clear()
@@ -60,12 +60,9 @@ class Gitea(Forge):
 
     def _if_shown(self, path: str) -> Any:
         """Read what not every login or every version is shown. Return None if this one is not."""
-        try:
+        with Tolerating(403, 404):
             return self._ask("GET", path)
-        except ForgeError as error:
-            if error.code in (403, 404):
-                return None
-            raise
+        return None
 
     def _branch(self, name: str) -> Any:
         return self._ask("GET", f"branches/{quote(name)}")
@@ -81,11 +78,8 @@ class Gitea(Forge):
             raise ForgeError(f"The token's user may not write to {name}. Add that user as a collaborator", 403)
         # A token cannot list its scopes. Gitea checks them before it finds that these requests are empty.
         for path in ("pulls", "issues/0/comments"):
-            try:
+            with Tolerating(404, 422):
                 self._ask("POST", path, {})
-            except ForgeError as error:
-                if error.code not in (404, 422):
-                    raise
 
     @as_documented()
     def policy(self, base: str) -> Policy:
@@ -181,7 +175,7 @@ class Gitea(Forge):
         self._ask("POST", f"issues/{number}/comments", {"body": body})
 
     @as_documented()
-    def comments(self, number: int) -> list[Remark]:
+    def comments(self, number: int) -> list[PullRemark]:
         return [records.comment(entry) for entry in self._list(f"issues/{number}/comments")]
 
     def close_issue(self, number: int, *, completed: bool = True) -> None:
@@ -218,7 +212,7 @@ class Gitea(Forge):
         self._ask("PATCH", f"pulls/{number}", {"state": "closed"})
 
     @as_documented()
-    def reviews(self, number: int) -> list[Remark]:
+    def reviews(self, number: int) -> list[PullRemark]:
         entries = [entry for entry in self._list(f"pulls/{number}/reviews") if entry["state"] in records.SUBMITTED]
         timeline = self._list(f"issues/{number}/timeline") if entries else []
         summaries = {event["review_id"]: event for event in timeline if event["type"] == "review"}
@@ -236,11 +230,8 @@ class Gitea(Forge):
         return sorted(remarks, key=lambda remark: remark.at)
 
     def request_review(self, number: int, reviewer: str) -> None:
-        try:
+        with Tolerating(403, 404, 422):
             self._ask("POST", f"pulls/{number}/requested_reviewers", {"reviewers": [reviewer]})
-        except ForgeError as error:
-            if error.code not in (403, 404, 422):
-                raise
 
     def merge(self, number: int, head: str, method: MergeMethod, message: str) -> None:
         title, _, rest = message.partition("\n\n")
@@ -265,13 +256,10 @@ class Gitea(Forge):
     def log(self, check: Check) -> str:
         if check.by != records.ACTIONS:
             return ""
-        try:
+        with Tolerating(403, 404, 500):  # The last is for a log that was never stored, or has been removed.
             job = self._job_of(check)
             if job:
                 return logs.ending(self.client.content(f"repos/{self.current_name()}/actions/jobs/{job}/logs"))
-        except ForgeError as error:
-            if error.code not in (403, 404, 500):  # The last is for a log that was never stored, or has been removed.
-                raise
         return logs.UNAVAILABLE
 
     def _job_of(self, check: Check) -> int | None:

@@ -11,8 +11,8 @@ from supervisor.forge.interface import (
     LEAST_PAUSE,
     MOST_ENTRIES,
     TIMEOUT,
-    Account,
     ForgeError,
+    ForgeMemory,
     Limited,
     Reply,
     too_many,
@@ -34,19 +34,19 @@ class UnknownField(ForgeError):
     """The server's GraphQL schema lacks something that a query names."""
 
 
-def _heed(account: Account, reply: Reply) -> None:
+def _heed(memory: ForgeMemory, reply: Reply) -> None:
     """Pause our requests if the reply says that the rate limit is used up, or nearly so."""
     wait = _number(reply, "retry-after")
     remaining = _number(reply, "x-ratelimit-remaining")
     limit = _number(reply, "x-ratelimit-limit") or 0
     reset = _number(reply, "x-ratelimit-reset")
     if wait is not None:
-        account.paused_until = time.time() + wait
+        memory.paused_until = time.time() + wait
     elif remaining is not None and reset and remaining <= limit * RESERVE:
         least = LEAST_PAUSE if _limited(reply) else 0
-        account.paused_until = max(reset, time.time() + least)
+        memory.paused_until = max(reset, time.time() + least)
     elif _limited(reply):
-        account.paused_until = time.time() + LEAST_PAUSE
+        memory.paused_until = time.time() + LEAST_PAUSE
 
 
 def _number(reply: Reply, header: str) -> float | None:
@@ -68,9 +68,9 @@ def _program(env: Mapping[str, str]) -> str:
 class Gh:
     """For one short job: it reads nothing twice, unless it has written something in between."""
 
-    def __init__(self, host: str | None, env: Mapping[str, str], account: Account) -> None:
+    def __init__(self, host: str | None, env: Mapping[str, str], memory: ForgeMemory) -> None:
         self.host = host
-        self.account = account
+        self.memory = memory
         self.read: dict[str, bytes] = {}
         self.env = {name: value for name, value in env.items() if name not in NOISY} | QUIET
 
@@ -101,22 +101,22 @@ class Gh:
 
     def request(self, method: str, path: str, body: Any = None, *, remember: bool = False) -> bytes:
         """Send a request, and return the reply's body. With `remember`, a repeat may be answered from memory."""
-        account = self.account
+        memory = self.memory
         key = (self.host, path)
         if method != "GET" and path != "graphql":
             self.read.clear()
         elif path in self.read:
             return self.read[path]
-        if account.pause:
-            raise Limited(account.pause)
-        known = account.replies.get(key) if remember else None
+        if memory.pause:
+            raise Limited(memory.pause)
+        known = memory.replies.get(key) if remember else None
         condition = ["--header", f"If-None-Match: {known.headers['etag']}"] if known else []
         reply = self.run(["--method", method, *condition, path], body)
-        _heed(account, reply)
+        _heed(memory, reply)
         if known and reply.code == 304:
             reply = known
         if _limited(reply):
-            raise Limited(account.pause or "GitHub's rate limit is used up")
+            raise Limited(memory.pause or "GitHub's rate limit is used up")
         if reply.code >= 300:
             advice = " Run: gh auth login" if reply.code == 401 else ""
             what = f"{method} {path.partition('?')[0]}"
@@ -124,7 +124,7 @@ class Gh:
         if remember:
             self.read[path] = reply.body
             if "etag" in reply.headers:
-                account.remember(key, reply)
+                memory.remember(key, reply)
         return reply.body
 
     def json(self, method: str, path: str, body: Any = None) -> Any:
@@ -141,8 +141,8 @@ class Gh:
         for error in reply.get("errors", ()):
             text = f"GitHub answered: {tail(error.get('message', ''), 3).rstrip('.')}."
             if error.get("type") == "RATE_LIMITED":
-                self.account.paused_until = max(self.account.paused_until, time.time() + LEAST_PAUSE)
-                raise Limited(self.account.pause)
+                self.memory.paused_until = max(self.memory.paused_until, time.time() + LEAST_PAUSE)
+                raise Limited(self.memory.pause)
             if error.get("extensions", {}).get("code") == "undefinedField":
                 raise UnknownField(text)
             raise ForgeError(text, GRAPHQL_CODES.get(error.get("type"), 0))

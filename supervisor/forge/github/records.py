@@ -9,15 +9,15 @@ from supervisor.model.forge import (
     CloseReason,
     Issue,
     IssueState,
-    LineComment,
     Mergeable,
+    PullRemark,
     PullRequest,
     PullState,
     QueuePlace,
-    Remark,
     RemarkState,
     Removal,
     RemovalCause,
+    ThreadComment,
 )
 
 Json = Mapping[str, Any]
@@ -123,7 +123,7 @@ def status(entry: Json) -> Check:
 
 def review(
     entry: Json, comments: Sequence[Json], resolved: Collection[int], edited_at: str | None, lapsed: Collection[int]
-) -> Remark:
+) -> PullRemark:
     """Make a remark of a review and its comments on lines. `resolved` has the first comment of each such thread.
 
     `lapsed` has the dismissed reviews that were approvals.
@@ -131,11 +131,13 @@ def review(
     lines = []
     for note in comments:
         thread = note.get("in_reply_to_id") or note["id"]
-        lines.append(LineComment(f"{note['path']}:{note.get('original_line') or 1}", note["body"], thread in resolved))
+        lines.append(
+            ThreadComment(f"{note['path']}:{note.get('original_line') or 1}", note["body"], thread in resolved)
+        )
     state = RemarkState.LAPSED if entry["id"] in lapsed else RemarkState(entry["state"])
     if state == RemarkState.COMMENTED and comments and all(note.get("in_reply_to_id") for note in comments):
         state = RemarkState.REPLIED
-    return Remark(
+    return PullRemark(
         id=f"review:{entry['id']}",
         by=_login(entry),
         text=entry["body"] or "",
@@ -148,8 +150,8 @@ def review(
     )
 
 
-def comment(entry: Json) -> Remark:
-    remark = Remark(f"comment:{entry['id']}", _login(entry), entry.get("body") or "", entry["html_url"])
+def comment(entry: Json) -> PullRemark:
+    remark = PullRemark(f"comment:{entry['id']}", _login(entry), entry.get("body") or "", entry["html_url"])
     return remark._replace(at=entry["created_at"], edited_at=entry["updated_at"])
 
 

@@ -17,15 +17,16 @@ from supervisor.forge.github.client import Gh, UnknownField
 from supervisor.forge.github.records import Json
 from supervisor.forge.interface import (
     MOST_ENTRIES,
-    Account,
     Forge,
     ForgeError,
+    ForgeMemory,
     NotAnIssue,
     NotMerged,
+    Tolerating,
     as_documented,
     too_many,
 )
-from supervisor.model.forge import Check, Issue, Mergeable, MergeMethod, Policy, PullRequest, QueuePlace, Remark
+from supervisor.model.forge import Check, Issue, Mergeable, MergeMethod, Policy, PullRemark, PullRequest, QueuePlace
 from supervisor.model.settings import Via
 
 METHODS = {
@@ -40,10 +41,10 @@ LARGEST_NUMBER = 2**31 - 1  # That GraphQL takes.
 class GitHub(Forge):
     via = Via.GITHUB
 
-    def __init__(self, address: Address, env: Mapping[str, str], account: Account) -> None:
-        super().__init__(address, account)
+    def __init__(self, address: Address, env: Mapping[str, str], memory: ForgeMemory) -> None:
+        super().__init__(address, memory)
         is_ssh_alias = "." not in address.host  # Then gh uses its default host.
-        self.gh = Gh(None if is_ssh_alias else address.host, env, account)
+        self.gh = Gh(None if is_ssh_alias else address.host, env, memory)
 
     def forget(self) -> None:
         self.gh.read.clear()
@@ -124,10 +125,10 @@ class GitHub(Forge):
 
     def policy(self, base: str) -> Policy:
         key = (self.address.url, base)
-        read_at, policy = self.account.policies.get(key, (0, None))
+        read_at, policy = self.memory.policies.get(key, (0, None))
         if policy is None or time.time() - read_at > POLICY_LASTS:
             policy = self._read_policy(base)
-            self.account.policies[key] = (time.time(), policy)
+            self.memory.policies[key] = (time.time(), policy)
         return policy
 
     @as_documented()
@@ -169,12 +170,9 @@ class GitHub(Forge):
     def _rights(self, user: str) -> Any:
         if user.endswith("[bot]"):
             return {}
-        try:
+        with Tolerating(404):
             return self.gh.json("GET", f"{self.root}/collaborators/{quote(user, safe='')}/permission")
-        except ForgeError as error:
-            if error.code == 404:
-                return {}
-            raise
+        return {}
 
     @as_documented()
     def issues(self, label: str, *, closed_too: bool = False) -> list[Issue]:
@@ -191,13 +189,10 @@ class GitHub(Forge):
         return self._issue(node)
 
     def was_unlabelled(self, number: int, label: str) -> bool:
-        try:
+        with Tolerating(404):
             self.gh.json("GET", f"{self.root}/labels/{quote(label, safe='')}")
-        except ForgeError as error:
-            if error.code == 404:
-                return False
-            raise
-        return True
+            return True
+        return False
 
     @as_documented()
     def reopened_at(self, number: int) -> float:
@@ -215,7 +210,7 @@ class GitHub(Forge):
         self.gh.request("POST", f"{self.root}/issues/{number}/comments", {"body": body})
 
     @as_documented()
-    def comments(self, number: int) -> list[Remark]:
+    def comments(self, number: int) -> list[PullRemark]:
         return [records.comment(entry) for entry in self.gh.pages(f"{self.root}/issues/{number}/comments")]
 
     def close_issue(self, number: int, *, completed: bool = True) -> None:
@@ -246,7 +241,7 @@ class GitHub(Forge):
         self.gh.request("PATCH", f"{self.root}/pulls/{number}", {"state": "closed"})
 
     @as_documented()
-    def reviews(self, number: int) -> list[Remark]:
+    def reviews(self, number: int) -> list[PullRemark]:
         entries = self.gh.pages(f"{self.root}/pulls/{number}/reviews")
         if not entries:
             return []
@@ -283,11 +278,8 @@ class GitHub(Forge):
         return {int(review["fullDatabaseId"]): review["lastEditedAt"] for review in reviews}
 
     def request_review(self, number: int, reviewer: str) -> None:
-        try:
+        with Tolerating(422):  # Most bots cannot be asked, and review each push by themselves.
             self.gh.request("POST", f"{self.root}/pulls/{number}/requested_reviewers", {"reviewers": [reviewer]})
-        except ForgeError as error:
-            if error.code != 422:  # Most bots cannot be asked, and review each push by themselves.
-                raise
 
     def merge(self, number: int, head: str, method: MergeMethod, message: str) -> None:
         title, _, rest = message.partition("\n\n")
@@ -295,7 +287,7 @@ class GitHub(Forge):
         try:
             self.gh.request("PUT", f"{self.root}/pulls/{number}/merge", fields)
         except ForgeError as error:
-            self.account.policies.clear()  # The rules may have changed.
+            self.memory.policies.clear()  # The rules may have changed.
             if error.code == 409 or (error.code == 405 and "Base branch was modified" in str(error)):
                 raise NotMerged(str(error), Mergeable.UNKNOWN) from None
             raise
@@ -337,12 +329,9 @@ class GitHub(Forge):
     def log(self, check: Check) -> str:
         if not check.job:
             return ""
-        try:
+        with Tolerating(403, 404, 410):
             return logs.ending(self.gh.request("GET", f"{self.root}/actions/jobs/{check.job}/logs"))
-        except ForgeError as error:
-            if error.code in (403, 404, 410):
-                return logs.UNAVAILABLE
-            raise
+        return logs.UNAVAILABLE
 
     @as_documented()
     def queue_place(self, number: int) -> QueuePlace:
