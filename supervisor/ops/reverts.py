@@ -3,27 +3,24 @@
 import shlex
 from collections.abc import Sequence
 
-from supervisor.host.git import spans
-from supervisor.host.git.repository import Git
 from supervisor.model.errors import BadInput, FieldName, RigError
-from supervisor.model.names import HUMAN
-from supervisor.model.proofs import ProofKind
 from supervisor.model.reverts import LeftOut
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Hold, Priority, Row
+from supervisor.model.rows import Row
 from supervisor.model.text import MAX_LABEL, MAX_REASON, accept, listed, one_line
 from supervisor.ops import OpenTo, operation
-from supervisor.rules import flows
 from supervisor.seats import workspace
 from supervisor.session import Session
 from supervisor.views.reverts import RevertPreview, RevertView, left_out_views, revert_preview
 from supervisor.views.rows import row_view
-from supervisor.work import commit_messages, dependents, holding, mission_rows, prebuilt_rows, proofs, revert_plans
-from supervisor.work.revert_plans import Plan, Step
-from supervisor.work.transitions import file_row, find
-
-MOST_ROWS = 500
-LONGEST_SUMMARY = 900
+from supervisor.work import (
+    dependents,
+    mission_rows,
+    revert_plans,
+    reverting,
+)
+from supervisor.work.revert_plans import RevertPlan
+from supervisor.work.transitions import find
 
 
 @operation(open_to=OpenTo.SEATS)
@@ -63,10 +60,10 @@ def revert(
     if shown is not None and {step.row.id for step in plan.steps} != set(shown):
         now = listed(step.row.id for step in plan.steps)
         raise RigError(f"It would now take out row {now}, which is not what you were shown. Look at it again.")
-    head = None if plan.conflicts else _commit(session, plan, why)
+    head = None if plan.conflicts else reverting.commit(session, plan, why)
     with session.store.transaction():
         is_overtaken = any(_has_revert(session, step.row) for step in plan.steps)
-        row = None if is_overtaken else _file(session, plan, head, why)
+        row = None if is_overtaken else reverting.add_row(session, plan, head, why)
     if not row:  # The same was asked twice at once.
         return revert(session, numbers, reason, mission=mission, rig=rig, shown=shown)
     session.context.sharing.publish(team, row)
@@ -78,8 +75,8 @@ def _rig_and_mission(
     session: Session, numbers: Sequence[int], mission: str | None, rig: str | None
 ) -> tuple[Rig, str | None]:
     """Check what the caller has named, all of which must be one rig's."""
-    if len(numbers) > MOST_ROWS:
-        raise BadInput(f"One revert takes at most {MOST_ROWS} rows. Name fewer, or their mission.")
+    if len(numbers) > reverting.MOST_ROWS:
+        raise BadInput(f"One revert takes at most {reverting.MOST_ROWS} rows. Name fewer, or their mission.")
     named = [find(session.store, number) for number in numbers]
     team = session.team(rig or (named[0].rig if named else None))
     if not named and mission is None:
@@ -92,7 +89,7 @@ def _rig_and_mission(
     return session.require_clone(team), mission
 
 
-def _plan(session: Session, rig: Rig, numbers: Sequence[int], mission: str | None) -> Plan:
+def _plan(session: Session, rig: Rig, numbers: Sequence[int], mission: str | None) -> RevertPlan:
     named = [find(session.store, number) for number in dict.fromkeys(numbers)]
     if rig.rules.push:  # Another host, or GitHub, may have made the commits that landed.
         for base in {rig.rules.trunk, *(row.base for row in named)}:
@@ -100,7 +97,7 @@ def _plan(session: Session, rig: Rig, numbers: Sequence[int], mission: str | Non
     return revert_plans.make(session.store, rig, named, mission)
 
 
-def _refusal(plan: Plan, numbers: Sequence[int]) -> str | None:
+def _refusal(plan: RevertPlan, numbers: Sequence[int]) -> str | None:
     """Say why the plan is not to be carried out. A named row that never landed may be a slip for another."""
     unlanded = [each.row for each in plan.omissions if each.why == LeftOut.NOT_LANDED and each.row.id in numbers]
     if unlanded:
@@ -118,7 +115,7 @@ def _refusal(plan: Plan, numbers: Sequence[int]) -> str | None:
     return _nothing_to_revert(plan)
 
 
-def _nothing_to_revert(plan: Plan) -> str:
+def _nothing_to_revert(plan: RevertPlan) -> str:
     gone = [omission.row for omission in plan.omissions if omission.why == LeftOut.GONE]
     onto = plan.rig.rules.onto(gone[0].base if gone else plan.base)
     if gone or not plan.mission:
@@ -130,7 +127,7 @@ def _nothing_to_revert(plan: Plan) -> str:
     return said
 
 
-def _earlier_reverts(plan: Plan) -> list[Row]:
+def _earlier_reverts(plan: RevertPlan) -> list[Row]:
     return sorted((omission.revert for omission in plan.omissions if omission.revert), key=lambda row: row.id)
 
 
@@ -138,98 +135,6 @@ def _has_revert(session: Session, row: Row) -> bool:
     return bool(find(session.store, row.id).reverted_by or session.store.rows.open_revert_of(row))
 
 
-def _view(plan: Plan, row: Row, *, is_new: bool) -> RevertView:
+def _view(plan: RevertPlan, row: Row, *, is_new: bool) -> RevertView:
     held = [other.id for other in plan.to_hold if is_new]
     return {**row_view(row, plan.rig.state), "is_new": is_new, "left_out": left_out_views(plan), "held": held}
-
-
-def _commit(session: Session, plan: Plan, why: str) -> str:
-    """Make a commit for each step, and return the last."""
-    git = Git(plan.rig.repo)
-    publishable = commit_messages.publishing(session.context, plan.rig, [why, *(row.summary for row in plan.rows)])
-    head = plan.tip
-    for step in plan.steps:
-        subject = f"Revert row {step.row.id}: {publishable(step.row.summary)}"
-        message = f"{subject}\n\n{commit_messages.quote(publishable(why))}" if why else subject
-        head = spans.commit_tree(git, step.tree, head, message)
-    return head
-
-
-def _file(session: Session, plan: Plan, head: str | None, why: str) -> Row:
-    """Add the revert's row, and hold the mission's open rows. Call it in a transaction."""
-    store = session.store
-    latest = plan.steps[0].row
-    # A revert of one row is also known by a key, which a new one takes over from the last.
-    key = f"revert:{latest.id}" if len(plan.steps) == 1 else None
-    earlier = store.rows.keyed(plan.rig.name, key) if key else None
-    if earlier:
-        store.rows.update(earlier, key=None)
-    # No row may go out with fewer reviews than it came in with.
-    strictest = max((step.row for step in plan.steps), key=lambda row: len(flows.from_build(row.stages)))
-    row = file_row(
-        store,
-        plan.rig,
-        _summary(plan)[:LONGEST_SUMMARY],
-        _body(session, plan, why),
-        strictest.flow,
-        stages=flows.from_build(strictest.stages),
-        fork=plan.tip,
-        actor=session.actor,
-        key=key,
-        reverts=tuple(row.id for row in plan.rows),
-        priority=Priority.URGENT,
-        base=plan.base,
-    )
-    for other in (find(store, other.id) for other in plan.to_hold):
-        if other.landing.sealed or (other.finished and other.landing.merged):
-            raise RigError(
-                f"Row {other.id} of that mission has just reached the trunk, so nothing was done. Try again."
-            )
-        if not other.finished:
-            holding.place(store, other, Hold(session.actor, f"row {row.id} was made to revert its mission"))
-    return _submit(session, plan, row, head) if head else row
-
-
-def _summary(plan: Plan) -> str:
-    first = plan.steps[0].row
-    if plan.mission and all(step.row.mission == plan.mission for step in plan.steps):
-        return f"Revert mission {plan.mission}"
-    if len(plan.steps) == 1:
-        return f"Revert row {first.id}: {first.summary}"
-    return f"Revert rows {listed(step.row.id for step in plan.steps)}"
-
-
-def _body(session: Session, plan: Plan, why: str) -> str:
-    git = Git(plan.rig.repo)
-    if len(plan.steps) == 1:
-        (step,) = plan.steps
-        body = f"Take row {step.row.id}, which landed as {_commits(git, step)}, back out."
-    else:
-        lines = [
-            f"- Row {step.row.id} ({step.row.summary}), which landed as {_commits(git, step)}" for step in plan.steps
-        ]
-        body = "\n".join(["Take all of these back out, in this order:", "", *lines])
-    if why:
-        body += f"\n\n{session.actor if session.caller else 'The user'} says: {why}"
-    if plan.conflicts:
-        body += f"\n\n`git revert` conflicts in {listed(plan.conflicts)}. Keep what has landed since."
-    return body
-
-
-def _commits(git: Git, step: Step) -> str:
-    """Name the commit, or the range of commits, that a row landed as."""
-    before, after = step.span
-    return after if git.commit(f"{after}^") == before else f"{before}..{after}"
-
-
-def _submit(session: Session, plan: Plan, row: Row, head: str) -> Row:
-    """Submit git's own commits for the new row, so that it needs no builder."""
-    store = session.store
-    undone = listed((step.row.id for step in plan.steps), MOST_ROWS)
-    risks = dict.fromkeys(step.row.notes.get("blast_radius", "") for step in plan.steps)
-    notes = {"blast_radius": " ".join([f"Undoes row {undone} exactly.", *filter(None, risks)])}
-    row = prebuilt_rows.submit(store, Git(plan.rig.repo), row, head, notes)
-    if not session.caller:  # The landed rows' tests go with them, as the user has asked.
-        summary = f"asked for row {undone} to be reverted"
-        proofs.add(store, row, ProofKind.TRUNK_TESTS, True, head, summary, by=HUMAN, family=HUMAN)
-    return row

@@ -11,7 +11,7 @@ from supervisor.model.text import listed
 from supervisor.views.choices import Choices
 from supervisor.views.rows import RowView
 from supervisor.work.dependents import Dependence, Dependent
-from supervisor.work.revert_plans import Omission, Plan, Step
+from supervisor.work.revert_plans import Omission, RevertPlan, RevertStep
 
 
 class NamedRowView(TypedDict):
@@ -70,7 +70,7 @@ class RevertView(RowView):
     held: list[int]  # The mission's open rows.
 
 
-def revert_preview(plan: Plan, dependents: Sequence[Dependent], refusal: str | None) -> RevertPreview:
+def revert_preview(plan: RevertPlan, dependents: Sequence[Dependent], refusal: str | None) -> RevertPreview:
     return {
         "rig": plan.rig.name,
         "base": plan.base,
@@ -88,12 +88,12 @@ def _named(row: Row) -> NamedRowView:
     return {"id": row.id, "summary": row.summary, "state": row.state}
 
 
-def _step_view(step: Step) -> RevertStepView:
+def _step_view(step: RevertStep) -> RevertStepView:
     brought = [row.id for row in step.brought]
     return {**_named(step.row), "commit": step.span.after, "brought": brought, "conflicts": list(step.conflicts)}
 
 
-def left_out_views(plan: Plan) -> list[LeftOutView]:
+def left_out_views(plan: RevertPlan) -> list[LeftOutView]:
     views: list[LeftOutView] = []
     for omission in plan.omissions:
         revert = omission.revert.id if omission.revert else None

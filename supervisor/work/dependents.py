@@ -10,7 +10,7 @@ from supervisor.model.reverts import Tie
 from supervisor.model.rows import MissionPart, Row
 from supervisor.store.store import Store
 from supervisor.work import row_spans
-from supervisor.work.revert_plans import Plan, Step
+from supervisor.work.revert_plans import RevertPlan, RevertStep
 
 MOST_BLAMES = 200  # Each takes two runs of git. Past these, a shared file is reported without a look at its lines.
 
@@ -26,7 +26,7 @@ class Dependent(NamedTuple):
     ties: list[Dependence]
 
 
-def find(store: Store, plan: Plan) -> list[Dependent]:
+def find(store: Store, plan: RevertPlan) -> list[Dependent]:
     """List the landed rows that would stay and the open rows, each with how it depends on what goes."""
     if not plan.steps:
         return []
@@ -47,7 +47,7 @@ def find(store: Store, plan: Plan) -> list[Dependent]:
     return [*dependents, *_in_other_rigs(store, plan)]
 
 
-def _in_other_rigs(store: Store, plan: Plan) -> Iterator[Dependent]:
+def _in_other_rigs(store: Store, plan: RevertPlan) -> Iterator[Dependent]:
     """Yield the rows of other rigs that were told to wait for what goes. git can show no tie between those."""
     since = min(row.moved_at for row in plan.rows)
     for rig in store.rigs.all():
@@ -65,7 +65,7 @@ def _is_standing(row: Row) -> bool:
     return not row.finished or bool(row.landing.merged and not row.reverted_by)
 
 
-def _others(store: Store, plan: Plan) -> list[Row]:
+def _others(store: Store, plan: RevertPlan) -> list[Row]:
     """List the rows that are open, or were done after the first that goes and are still there."""
     going = {row.id for row in plan.rows}
     later = store.rows.done_since(plan.rig.name, min(row.moved_at for row in plan.rows))
@@ -95,7 +95,7 @@ class _Overlaps:
         self.commits: dict[Span, set[str]] = {}
         self.writers: dict[tuple[Span, str], set[str]] = {}
 
-    def ties(self, row: Row, change: Span, step: Step) -> Iterator[Dependence]:
+    def ties(self, row: Row, change: Span, step: RevertStep) -> Iterator[Dependence]:
         """Yield what git shows of how a row's change rests on the one that a step takes out."""
         if row.finished and row.moved_at < step.row.moved_at:
             return

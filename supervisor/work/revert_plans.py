@@ -17,7 +17,7 @@ from supervisor.store.store import Store
 from supervisor.work import plan_ticks, row_spans
 
 
-class Step(NamedTuple):
+class RevertStep(NamedTuple):
     """Taking out one landing."""
 
     row: Row
@@ -33,11 +33,11 @@ class Omission(NamedTuple):
     revert: Row | None = None  # The row that has reverted it, or is about to.
 
 
-class Plan(NamedTuple):
+class RevertPlan(NamedTuple):
     rig: Rig
     base: str
     tip: str
-    steps: list[Step]  # The latest landing is first.
+    steps: list[RevertStep]  # The latest landing is first.
     omissions: list[Omission]
     mission: str | None
     to_hold: list[Row]  # The mission's open rows.
@@ -52,7 +52,7 @@ class Plan(NamedTuple):
         return sorted({path for step in self.steps for path in step.conflicts})
 
 
-def make(store: Store, rig: Rig, named: Sequence[Row], mission: str | None) -> Plan:
+def make(store: Store, rig: Rig, named: Sequence[Row], mission: str | None) -> RevertPlan:
     """Plan the revert of some rows, and of all that a mission has landed."""
     git = Git(rig.repo)
     of_mission = store.rows.of_mission(rig.name, mission) if mission else []
@@ -66,7 +66,7 @@ def make(store: Store, rig: Rig, named: Sequence[Row], mission: str | None) -> P
         if omission:
             omissions.append(omission)
         elif span:
-            steps.append(Step(row, span, _brought_by(store, row)))
+            steps.append(RevertStep(row, span, _brought_by(store, row)))
     brought = {row.id for step in steps for row in step.brought}
     steps = [step for step in steps if step.row.id not in brought]
     base = _one_base(rig, steps)
@@ -74,7 +74,7 @@ def make(store: Store, rig: Rig, named: Sequence[Row], mission: str | None) -> P
     steps, gone = _try(git, tip, _latest_first(git, steps))
     omissions = [omission for omission in (*omissions, *gone) if omission.row.id not in brought]
     to_hold = [row for row in of_mission if not row.finished and not row.reverts]
-    return Plan(rig, base, tip, steps, sorted(omissions, key=lambda omission: omission.row.id), mission, to_hold)
+    return RevertPlan(rig, base, tip, steps, sorted(omissions, key=lambda omission: omission.row.id), mission, to_hold)
 
 
 def _own_work(of_mission: Sequence[Row]) -> list[Row]:
@@ -125,7 +125,7 @@ def _brought_by(store: Store, final_row: Row) -> tuple[Row, ...]:
     return tuple(brought)
 
 
-def _one_base(rig: Rig, steps: Sequence[Step]) -> str:
+def _one_base(rig: Rig, steps: Sequence[RevertStep]) -> str:
     bases = sorted({step.row.base for step in steps})
     if len(bases) > 1:
         groups = [f"row {listed(step.row.id for step in steps if step.row.base == base)} on {base}" for base in bases]
@@ -136,13 +136,13 @@ def _one_base(rig: Rig, steps: Sequence[Step]) -> str:
     return bases[0] if bases else rig.rules.trunk
 
 
-def _latest_first(git: Git, steps: Sequence[Step]) -> list[Step]:
+def _latest_first(git: Git, steps: Sequence[RevertStep]) -> list[RevertStep]:
     """Sort by git's history, since rows that land together have the same time."""
     order = spans.latest_first(git, [step.span.after for step in steps])
     return sorted(steps, key=lambda step: order.index(step.span.after))
 
 
-def _try(git: Git, tip: str, steps: Sequence[Step]) -> tuple[list[Step], list[Omission]]:
+def _try(git: Git, tip: str, steps: Sequence[RevertStep]) -> tuple[list[RevertStep], list[Omission]]:
     """Take the steps one upon another. Return them with what came of each, apart from those that change nothing."""
     tree = trial_commits.tree_of(git, tip)
     tried = []
