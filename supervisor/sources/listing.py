@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
-from supervisor.imports import json_lines
+from supervisor.imports import json_objects
 from supervisor.model.errors import BadInput
 from supervisor.model.settings import WorkSource
 from supervisor.model.sources import ItemState, Listed, Wish
@@ -65,7 +65,7 @@ def read(printed: bytes, source: WorkSource) -> Listing:
     name = "its output"
     items: dict[str, Listed] = {}
     problems = []
-    for position, (_, entry) in enumerate(json_lines.objects(decode(printed, name, MOST_BYTES), name), 1):
+    for position, (_, entry) in enumerate(json_objects.objects(decode(printed, name, MOST_BYTES), name), 1):
         if position > MOST_ITEMS:
             raise BadInput(f"It lists more than {MOST_ITEMS:,} items. Have it list fewer.")
         try:
