@@ -8,8 +8,8 @@ from supervisor.loop.snapshot import Pass
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Row, RowState
 from supervisor.model.seats import Seat
-from supervisor.rules import races
-from supervisor.rules.races import RaceStep, Standing
+from supervisor.rules import race_progress
+from supervisor.rules.race_progress import RaceStep, Standing
 from supervisor.seats.failures import Task
 from supervisor.store.store import Store
 from supervisor.work import attempts, race_results
@@ -27,7 +27,7 @@ def sweep(workers: Workers, this_pass: Pass, rig: Rig, rows: list[Row], seats: S
     has_moved = bool(orphaned)
     for row in racing.values():
         own = [attempt for attempt in rows if attempt.attempt_of == row.id and not attempt.finished]
-        standing = races.judge(row, own, seats, rig.rules, time.time())
+        standing = race_progress.judge(row, own, seats, rig.rules, time.time())
         is_waiting = standing.step in (RaceStep.REST, RaceStep.WAIT, RaceStep.STALL)
         # While the team may not work, no attempt is to blame for standing still.
         is_paused = bool(standing.unfinished) and not this_pass.snapshot.is_working(rig)
@@ -56,6 +56,6 @@ def _note_wait(store: Store, row: Row, standing: Standing, *, is_stalled: bool) 
             current = find(store, row.id)
             store.rows.update(current, race=current.race._replace(stalled_at=time.time() if is_stalled else None))
     if row.state == RowState.ACTIVE and not row.owner:
-        reason = races.describe(row, standing)
+        reason = race_progress.describe(row, standing)
         if reason != row.reason:
             store.rows.explain(row, reason)

@@ -10,8 +10,8 @@ from supervisor.model.names import SUPERVISOR
 from supervisor.model.rigs import Rig
 from supervisor.model.rows import Checkpoint, Row, RowState
 from supervisor.model.text import tail
-from supervisor.rules import races
-from supervisor.rules.races import RaceStep, Standing
+from supervisor.rules import race_progress, races
+from supervisor.rules.race_progress import RaceStep, Standing
 from supervisor.rules.transitions import Move
 from supervisor.store.store import Store
 from supervisor.work import attempts, wakeups
@@ -24,7 +24,7 @@ FINDINGS_LENGTH = 1500
 
 
 def standing_of(store: Store, rig: Rig, row: Row) -> Standing:
-    return races.judge(row, open_attempts(store, row), store.seats.all(rig.name), rig.rules, time.time())
+    return race_progress.judge(row, open_attempts(store, row), store.seats.all(rig.name), rig.rules, time.time())
 
 
 def take_step(store: Store, rig: Rig, number: int, step: RaceStep) -> None:

@@ -5,9 +5,9 @@ import pytest
 from supervisor.model.races import Entrant, Race
 from supervisor.model.rows import Blocked, Hold, RowState
 from supervisor.model.seats import SeatState
-from supervisor.rules import dispatch, races, staffing, submitted
+from supervisor.rules import dispatch, race_progress, races, staffing, submitted
 from supervisor.rules.queue_state import QueueState
-from supervisor.rules.races import RaceStep
+from supervisor.rules.race_progress import RaceStep
 from supervisor.rules.waits import Waits
 from tests.support.records import RULES, row, seat
 
@@ -98,12 +98,12 @@ def test_attempts_share_a_scope_and_lend_it_only_when_all_wait():
 )
 def test_a_race_waits_for_what_moves_and_only_so_long_for_the_rest(attempts, state, stalled_at, step):
     raced = racing(2, race={"stalled_at": stalled_at})
-    assert races.judge(raced, attempts, [NORTH._replace(state=state)], RULES, LATE).step == step
+    assert race_progress.judge(raced, attempts, [NORTH._replace(state=state)], RULES, LATE).step == step
 
 
 def test_a_held_race_is_not_decided():
     held = racing(2, holds=(Hold("human", "wait"),))
-    assert races.judge(held, [ready(11), ready(12, "b")], [], RULES, 0).step == RaceStep.REST
+    assert race_progress.judge(held, [ready(11), ready(12, "b")], [], RULES, 0).step == RaceStep.REST
 
 
 def test_labels_follow_the_commits_and_not_the_order_of_the_attempts():
