@@ -8,7 +8,7 @@ from supervisor.console.readings import OneRow, OneSeat
 from supervisor.model.row_fields import labels_of
 from supervisor.model.rows import Ending
 from supervisor.model.text import age
-from supervisor.views.timeline import SeatNewsView
+from supervisor.views.seat_history import SeatNewsView
 
 
 def seat(data: OneSeat, width: int, height: int) -> list[Line]:

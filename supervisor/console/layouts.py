@@ -11,7 +11,7 @@ from supervisor.console.drawing import MUTED, Line, line
 from supervisor.console.pane import Pane
 from supervisor.console.readings import Fleet
 from supervisor.session import Session
-from supervisor.views import dashboard, timeline
+from supervisor.views import dashboard, row_times, seat_history
 
 KEYS = {
     "1 to 5": "focus, control, matrix, river, pool",
@@ -107,7 +107,7 @@ MAIN = {
     "pool": View(dashboard.pool, _pool, "Tab pane"),
 }
 VIEWS = MAIN | {
-    "seat": View(timeline.seat_history_view, _seat, "m message  a attach  d its row  Esc back"),
-    "row": View(timeline.journey_view, _row, "Tab pane  Esc back"),
+    "seat": View(seat_history.seat_history_view, _seat, "m message  a attach  d its row  Esc back"),
+    "row": View(row_times.journey_view, _row, "Tab pane  Esc back"),
     "help": View(lambda *_: {}, lambda _: Pane("help", "Help", _help), "Esc back"),
 }

@@ -10,7 +10,7 @@ from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.console.readings import Control, Fleet, Focus
 from supervisor.model.text import counted
 from supervisor.views.dashboard import RigTodayView, SeatAtWorkView
-from supervisor.views.timeline import NewsView
+from supervisor.views.news import NewsView
 
 TROUBLED = ("failed", "stuck", "needs_input", "unknown", "limited")
 

@@ -1,6 +1,6 @@
 """What the panes of each view are given to draw."""
 
-from supervisor.views import dashboard, timeline
+from supervisor.views import dashboard, row_times, seat_history
 from supervisor.views.asks import AskView
 
 
@@ -34,9 +34,9 @@ class Pool(Fleet, dashboard.PoolView):
     pass
 
 
-class OneSeat(Fleet, timeline.SeatHistoryView):
+class OneSeat(Fleet, seat_history.SeatHistoryView):
     pass
 
 
-class OneRow(Fleet, timeline.JourneyView):
+class OneRow(Fleet, row_times.JourneyView):
     pass

@@ -22,10 +22,10 @@ from supervisor.session import Session
 from supervisor.views.asks import AskView, ask_view
 from supervisor.views.jobs import JobView, job_views
 from supervisor.views.missions import MissionCountsView, mission_counts_view
+from supervisor.views.news import NewsView, latest_news
 from supervisor.views.rigs import RigView, listed_rigs, listed_seats, rig_views
 from supervisor.views.rows import RowView, row_reason, row_view
 from supervisor.views.seats import SeatView, seat_views
-from supervisor.views.timeline import NewsView, latest_news
 
 HOUR = 3600
 DAY = 86400

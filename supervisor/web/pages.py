@@ -9,7 +9,7 @@ from supervisor.model.seats import SeatState
 from supervisor.ops import messages, rooms
 from supervisor.rules import mentions
 from supervisor.session import Session
-from supervisor.views import dashboard, timeline
+from supervisor.views import dashboard, seat_history
 from supervisor.views.asks import AskView
 from supervisor.views.rooms import called_in
 
@@ -66,7 +66,7 @@ def seat(
     before_event: int | None,
 ) -> TemplateValues:
     name = session.seat(name, rig).name
-    history = timeline.seat_history_view(session, name, before_event, MOST_EVENTS)
+    history = seat_history.seat_history_view(session, name, before_event, MOST_EVENTS)
     mail = messages.list_messages(session, None, name, before=before_message, limit=MOST_MESSAGES)
     return {
         **history,

@@ -17,7 +17,7 @@ from supervisor.ops import bulk, diffs, gates, rig_scope, rows, steering, timeli
 from supervisor.rules import contract, patch_lines
 from supervisor.rules.backlog import TROUBLED
 from supervisor.session import Session
-from supervisor.views import timeline
+from supervisor.views import row_times
 from supervisor.views.gates import GateView
 from supervisor.views.rows import RowView
 from supervisor.web.pages import Frame, TemplateValues
@@ -43,7 +43,7 @@ def row(session: Session, page_frame: Frame, number: int, rig: str | None) -> Te
     record = find(session.store, number)
     is_changing = record.state == RowState.ACTIVE and not record.head
     values: TemplateValues = {
-        **timeline.times_view(session, record),
+        **row_times.times_view(session, record),
         "row": shown,
         "finished": record.finished,
         "unsectioned": contract.outside_sections(record.body),

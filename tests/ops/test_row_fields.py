@@ -9,7 +9,7 @@ from supervisor.mcp import queue, server
 from supervisor.model.errors import RigError, as_reply, from_reply
 from supervisor.model.row_fields import ROW_FIELDS, Kind, RowFields, ShownFields
 from supervisor.ops import imports, rows, stages
-from supervisor.views import timeline
+from supervisor.views import row_times
 from supervisor.work.row_edits import blank_row, with_fields
 from tests.support.web import Served
 from tests.surface.user import User
@@ -43,7 +43,7 @@ def test_every_label_is_set_edited_shown_exported_and_imported(desk):
         created = user.json(f"queue create --summary A {options}")
         assert [created[name] for name in LABELS] == ["old"] * len(LABELS)
         assert edited.items() <= api.request("PATCH", "/api/rows/1", edited).json.items()
-        in_console = detail.row(timeline.journey_view(team.human, 1), 200, 10)[1].content.plain
+        in_console = detail.row(row_times.journey_view(team.human, 1), 200, 10)[1].content.plain
         for screen in (user.run("queue show 1"), api.get("/rows/1").text, in_console):
             assert [label for label in edited.values() if label not in screen] == []
     for tool in (queue.QueueCreate, queue.QueueEdit):
