@@ -18,6 +18,7 @@ from supervisor.model.seats import Seat
 from supervisor.rules import steps
 from supervisor.seats import environment, workspace
 from supervisor.teams import withholding
+from supervisor.teams.cli_checks import CliChecker
 
 
 def set_up_rig(context: Context, name: str) -> Rig:
@@ -101,9 +102,8 @@ def _recover_variables(context: Context, rig: Rig, seat: Seat) -> dict[str, str]
 
 def _require_ready(context: Context, rig: Rig, seat: Seat, variables: dict[str, str]) -> None:
     """Make the checks of the seat's CLI that `rig up` made on its own host."""
-    from supervisor.teams import preflight
 
-    checker = preflight.CliChecker(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
+    checker = CliChecker(context.env(rig.name), Path(rig.repo), [], context.home.secrets)
     at_each_step = steps.at_each_step([seat])
     trust = bool(context.member and context.member.trust)
     problems = checker.problems(at_each_step, {seat.name: variables}, trust=trust)

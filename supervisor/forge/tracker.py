@@ -15,8 +15,9 @@ from supervisor.landing.trunk import Trunk
 from supervisor.model.errors import Interrupted, RigError
 from supervisor.model.forge import PullRemark, PullRequest, PullState
 from supervisor.model.names import SUPERVISOR
+from supervisor.model.pulls import Pull, PullChanges
 from supervisor.model.rigs import Rig
-from supervisor.model.rows import Pull, PullChanges, Row, RowChanges, RowState
+from supervisor.model.rows import Row, RowChanges, RowState
 from supervisor.model.settings import StageKind
 from supervisor.rules import flows, objections, pull_requests
 from supervisor.rules.pull_requests import PullEvidence

@@ -11,9 +11,10 @@ from supervisor.imports.item import Item
 from supervisor.model.errors import BadInput, NotFound, RigError
 from supervisor.model.forge import Issue, IssueState, PullRequest, PullState
 from supervisor.model.names import SHEPHERD
+from supervisor.model.pulls import Pull
 from supervisor.model.rigs import Rig
 from supervisor.model.row_fields import RowFields
-from supervisor.model.rows import Pull, Row, RowState
+from supervisor.model.rows import Row, RowState
 from supervisor.model.text import iso
 from supervisor.ops import OpenTo, operation, rows
 from supervisor.rules import flows, objections, quoting

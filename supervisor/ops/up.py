@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from supervisor.ops import OpenTo, operation
 from supervisor.seats import environment
 from supervisor.session import Session
-from supervisor.teams import lookup, preflight, start_checks, starting
+from supervisor.teams import lookup, start_checks, starting
+from supervisor.teams.cli_checks import CliChecker
 from supervisor.views.started_team import team_view
 from supervisor.views.teams import TeamView
 
@@ -31,7 +32,7 @@ def up(
 
     target = lookup.find_target(session, word, repo, runtime, variables or {})
     trust = trust or target.is_operator  # The operator's repository is an empty one of rig's own.
-    checker = preflight.CliChecker(env, target.git.path, session.store.seats.all(), session.home.secrets)
+    checker = CliChecker(env, target.git.path, session.store.seats.all(), session.home.secrets)
     team = starting.place(session, lookup.load_team(session, target, name, checker.pick))
     extra = starting.unlisted_seats(session, team)
 

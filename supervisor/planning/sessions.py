@@ -19,7 +19,8 @@ from supervisor.planning import rooms
 from supervisor.seats import environment
 from supervisor.session import Session
 from supervisor.spec import prompts, team
-from supervisor.teams import member_seats, preflight, resolve, rig_settings, starting
+from supervisor.teams import member_seats, resolve, rig_settings, starting
+from supervisor.teams.cli_checks import CliChecker
 
 POD = "council"
 MOST_PLANNERS = 8
@@ -48,7 +49,7 @@ def find_saved(session: Session, query: str | None, repo: Path | None, but: str 
     return matches[0]
 
 
-def _installed(checker: preflight.CliChecker) -> list[str]:
+def _installed(checker: CliChecker) -> list[str]:
     """Name one CLI that is logged in for each family."""
     by_family: dict[str, str] = {}
     problems: list[str] = []
@@ -102,9 +103,7 @@ def _council_rules(team_rules: RigSettings) -> RigSettings:
     )
 
 
-def _new_council(
-    session: Session, git: Git, wanted: Sequence[str], checker: preflight.CliChecker
-) -> resolve.ResolvedTeam:
+def _new_council(session: Session, git: Git, wanted: Sequence[str], checker: CliChecker) -> resolve.ResolvedTeam:
     """Work out a new council's rig and seats.
 
     The repository's team file supplies the trunk, the culture, the guard and any settings for the role planner.
@@ -154,7 +153,7 @@ def open_session(session: Session, repo: Path | None, resume: Rig | None, wanted
         locate.main_checkout(folder) if folder and folder.is_dir() else None, folder or session.folder
     )
     env: Mapping[str, str] = environment.inherited()
-    checker = preflight.CliChecker(env, git.path, (), session.home.secrets)
+    checker = CliChecker(env, git.path, (), session.home.secrets)
     if resume:
         plan = starting.as_stored(session, resume)
     else:

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from string import ascii_uppercase
 
 from supervisor.model.plan_entries import PlanEntry
+from supervisor.model.pulls import Pull
 from supervisor.model.races import Entrant, Finalist, Race
-from supervisor.model.rows import Landing, MissionPart, Problems, Pull, Row, RowState
+from supervisor.model.rows import Landing, MissionPart, Problems, Row, RowState
 from supervisor.model.seats import Seat
 from supervisor.model.settings import RigSettings, Stage, StageKind
 from supervisor.rules import submitted

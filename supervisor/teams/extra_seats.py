@@ -12,7 +12,8 @@ from supervisor.model.seats import Seat
 from supervisor.rules import steps
 from supervisor.seats import environment, workspace
 from supervisor.session import Session
-from supervisor.teams import enrolment, preflight, resolve, rig_settings, starting, withholding
+from supervisor.teams import enrolment, resolve, rig_settings, starting, withholding
+from supervisor.teams.cli_checks import CliChecker, untrusted_error
 from supervisor.teams.resolve import ResolvedTeam
 from supervisor.work import notifications
 
@@ -40,7 +41,7 @@ def prepare(
         session.require_clone(existing)
     is_running = existing and existing.state != RigState.DOWN
     base_env = session.context.env(rig.name) if is_running else environment.inherited()
-    checker = preflight.CliChecker(base_env, repo, seats, session.home.secrets)
+    checker = CliChecker(base_env, repo, seats, session.home.secrets)
     rig_with_variables = rig._replace(rules=rig.rules._replace(vars={**rig.rules.vars, **variables}))
     team_file = resolve.load_if_there(rig.source, repo)
     team = resolve.resolve_extra_seat(rig_with_variables, team_file, seats, pod, member, settings, checker.pick)
@@ -56,14 +57,14 @@ def prepare(
     return team._replace(stored=rig)
 
 
-def _require_ready(checker: preflight.CliChecker, seat: Seat, env: dict[str, str], *, trust: bool) -> None:
+def _require_ready(checker: CliChecker, seat: Seat, env: dict[str, str], *, trust: bool) -> None:
     """Refuse a seat whose CLI could not start. With `trust`, tell the CLI to trust the repository."""
     health = checker.health(seat, env)
     if health.problems:
         raise RigError(f"{health.problems[0]}.")
     if health.untrusted:
         if not trust:
-            raise preflight.untrusted_error(seat, checker.repo)
+            raise untrusted_error(seat, checker.repo)
         runtimes.of(seat).trust({**checker.env, **env}, checker.repo)
 
 

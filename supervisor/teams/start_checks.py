@@ -13,6 +13,7 @@ from supervisor.model.text import listed
 from supervisor.rules import steps
 from supervisor.session import Session
 from supervisor.teams import allocate, preflight, starting, withholding
+from supervisor.teams.cli_checks import CliChecker
 from supervisor.teams.resolve import ResolvedTeam
 from supervisor.work import notifications
 
@@ -55,21 +56,21 @@ def check_team(
     return Checked(warnings, preflight.independence(rig, seats), subscribe)
 
 
-def obstacles(session: Session, team: ResolvedTeam, checker: preflight.CliChecker, *, trust: bool) -> list[str]:
+def obstacles(session: Session, team: ResolvedTeam, checker: CliChecker, *, trust: bool) -> list[str]:
     """List what a real start would be refused for, as a dry run reports it."""
     problems = checker.problems(steps.at_each_step(starting.local_seats(session, team.seats)), team.env, trust=trust)
     signing_problem = _signing_problem(team, checker)
     return [*problems, signing_problem] if signing_problem else problems
 
 
-def require_signing(team: ResolvedTeam, checker: preflight.CliChecker) -> None:
+def require_signing(team: ResolvedTeam, checker: CliChecker) -> None:
     """Refuse a team whose commits git would fail to sign."""
     problem = _signing_problem(team, checker)
     if problem:
         raise RigError(problem)
 
 
-def _signing_problem(team: ResolvedTeam, checker: preflight.CliChecker) -> str | None:
+def _signing_problem(team: ResolvedTeam, checker: CliChecker) -> str | None:
     return signing.problem(Git(checker.repo), checker.env) if team.rig.kind == RigKind.TEAM else None
 
 

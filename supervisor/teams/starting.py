@@ -19,7 +19,8 @@ from supervisor.seats import environment, guard_policy, rate_limits, seat_skills
 from supervisor.seats.state import request_start
 from supervisor.session import Session
 from supervisor.spec import prompts, skills, template_check
-from supervisor.teams import allocate, enrolment, preflight, withholding
+from supervisor.teams import allocate, enrolment, withholding
+from supervisor.teams.cli_checks import CliChecker
 from supervisor.teams.resolve import ResolvedTeam
 from supervisor.work import branch_renames, notifications, store_recovery
 
@@ -27,7 +28,7 @@ from supervisor.work import branch_renames, notifications, store_recovery
 def start(
     session: Session,
     team: ResolvedTeam,
-    checker: preflight.CliChecker,
+    checker: CliChecker,
     extra: Sequence[Seat],
     *,
     trust: bool,

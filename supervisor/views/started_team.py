@@ -5,7 +5,7 @@ from supervisor.model.seats import Seat
 from supervisor.rules import steps
 from supervisor.session import Session
 from supervisor.teams import starting
-from supervisor.teams.preflight import CliChecker
+from supervisor.teams.cli_checks import CliChecker
 from supervisor.teams.resolve import ResolvedTeam
 from supervisor.teams.start_checks import Checked
 from supervisor.views.teams import TeamView, planned_seat_view, team_settings_view

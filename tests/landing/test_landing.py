@@ -1,6 +1,7 @@
 import pytest
 
-from supervisor.model.rows import Pull, RowState
+from supervisor.model.pulls import Pull
+from supervisor.model.rows import RowState
 from supervisor.ops import reverts
 from tests.support.world import BUILDER, REVIEWER, Puppet, kill, running, until
 

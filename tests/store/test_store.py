@@ -9,8 +9,9 @@ import pytest
 
 from supervisor.model.errors import StoreError
 from supervisor.model.proofs import Proof
+from supervisor.model.pulls import Pull
 from supervisor.model.rigs import Rig, RigState, Source
-from supervisor.model.rows import Blocked, Checkpoint, Hold, Landing, Pull, RowState
+from supervisor.model.rows import Blocked, Checkpoint, Hold, Landing, RowState
 from supervisor.model.usage import Usage
 from supervisor.rules.holds import STRANGER, UNTESTED
 from supervisor.store import database

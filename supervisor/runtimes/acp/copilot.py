@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from supervisor.runtimes import gemini_home
-from supervisor.runtimes.acp.runtime import Acp, Setup, home_of, users_path
+from supervisor.runtimes.acp.runtime import Acp, Setup
+from supervisor.runtimes.acp.user_files import home_of, users_path
 from supervisor.runtimes.launching import LaunchContext, SandboxNeeds, option
 
 INSTRUCTIONS = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS"

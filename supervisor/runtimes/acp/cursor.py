@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from supervisor.runtimes.acp.runtime import Acp, home_of
+from supervisor.runtimes.acp.runtime import Acp
+from supervisor.runtimes.acp.user_files import home_of
 from supervisor.runtimes.launching import SandboxNeeds
 
 SETTINGS = ("hooks.json", "mcp.json", "rules", "skills", "agents", "commands")

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 from supervisor.host import files
 from supervisor.model.errors import RigError
 from supervisor.runtimes.acp.journal import Tokens
-from supervisor.runtimes.acp.plan import Plan
-from supervisor.runtimes.acp.runtime import Acp, Setup, borrow, home_of, text_of, users_path
+from supervisor.runtimes.acp.plan import PanePlan
+from supervisor.runtimes.acp.runtime import Acp, Setup
+from supervisor.runtimes.acp.user_files import borrow, home_of, text_of, users_path
 from supervisor.runtimes.launching import LaunchContext, SandboxNeeds
 
 COPIED = ("config.yaml", "permission.yaml", ".goosehints")  # Goose writes the first two as it runs.
@@ -40,7 +41,7 @@ class Goose(Acp):
             return Setup(env={"GOOSE_MODEL": self.spec.model}, gives=("role", "model"))
         return Setup(env={"GOOSE_MODEL": self.spec.model} if self.spec.model else {}, gives=("role",))
 
-    def prepare(self, plan: Plan, env: Mapping[str, str]) -> Mapping[str, str]:
+    def prepare(self, plan: PanePlan, env: Mapping[str, str]) -> Mapping[str, str]:
         root = Path(plan.own, "goose")
         config, agents = _users_folders(env)
         borrow([path for path in config.glob("*") if path.name not in COPIED], root / "config")

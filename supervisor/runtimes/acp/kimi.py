@@ -14,8 +14,9 @@ from typing import Any, ClassVar
 
 from supervisor.host import files
 from supervisor.model.errors import RigError
-from supervisor.runtimes.acp.plan import Plan
-from supervisor.runtimes.acp.runtime import Acp, Setup, borrow, home_of, text_of, users_path
+from supervisor.runtimes.acp.plan import PanePlan
+from supervisor.runtimes.acp.runtime import Acp, Setup
+from supervisor.runtimes.acp.user_files import borrow, home_of, text_of, users_path
 from supervisor.runtimes.launching import LaunchContext, SandboxNeeds
 from supervisor.runtimes.parsing import counts, json_object, last_lines
 from supervisor.runtimes.results import Health, TokenUsage
@@ -46,7 +47,7 @@ class Kimi(Acp):
     def setup(self, plan: LaunchContext, pre_tool: str | None) -> Setup:
         return Setup(env={"KIMI_CODE_NO_AUTO_UPDATE": "1", "KIMI_DISABLE_CRON": "1"}, gives=("role",))
 
-    def prepare(self, plan: Plan, env: Mapping[str, str]) -> Mapping[str, str]:
+    def prepare(self, plan: PanePlan, env: Mapping[str, str]) -> Mapping[str, str]:
         home = Path(plan.own, HOME)
         users = _folder(env)
         borrow([users / name for name in (*LOGINS, *BORROWED)], home)

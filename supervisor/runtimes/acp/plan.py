@@ -15,7 +15,7 @@ LOST = "The conversation could not be resumed"
 HOPELESS = "Another start would end the same way."  # In words, since tmux may not know the exit status in time.
 
 
-class Plan(NamedTuple):
+class PanePlan(NamedTuple):
     runtime: str
     named: Sequence[str]  # The command as the team file has it, by which an agent is recognised.
     words: Sequence[str]  # The command that is run.
@@ -37,7 +37,7 @@ class Plan(NamedTuple):
         return json.dumps(self._asdict())
 
     @classmethod
-    def load(cls, path: Path) -> "Plan":
+    def load(cls, path: Path) -> "PanePlan":
         plan = cls(**json.loads(path.read_bytes()))
         return plan._replace(servers={name: Server(*server) for name, server in plan.servers.items()})
 

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 
 from supervisor.runtimes import gemini_home
 from supervisor.runtimes.acp.journal import Tokens
-from supervisor.runtimes.acp.runtime import Acp, Setup, home_of, text_of, users_path
+from supervisor.runtimes.acp.runtime import Acp, Setup
+from supervisor.runtimes.acp.user_files import home_of, text_of, users_path
 from supervisor.runtimes.launching import LaunchContext, SandboxNeeds, option
 from supervisor.runtimes.results import Health
 

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +10,8 @@ from supervisor.model.seats import LimitKind, Quota, Seat, SeatState
 from supervisor.rules.status import Signal
 from supervisor.runtimes.acp import plan as pane
 from supervisor.runtimes.acp.journal import Tokens
-from supervisor.runtimes.acp.plan import Plan, guard_mark
+from supervisor.runtimes.acp.plan import PanePlan, guard_mark
+from supervisor.runtimes.acp.user_files import home_of
 from supervisor.runtimes.base import Runtime
 from supervisor.runtimes.launching import Command, LaunchContext, SandboxNeeds, own_program
 from supervisor.runtimes.parsing import counts, number, objects
@@ -32,9 +32,8 @@ class Setup(NamedTuple):
     files: Mapping[Path, str] = {}
     env: Mapping[str, str] = {}
     meta: Mapping[str, Any] = {}
-    gives: Sequence[
-        str
-    ] = ()  # Which of `role`, `model`, `effort` and `mcp` it has seen to. The protocol sets the rest.
+    # Which of `role`, `model`, `effort` and `mcp` it has seen to. The protocol sets the rest.
+    gives: Sequence[str] = ()
 
 
 class Acp(Runtime):
@@ -81,7 +80,7 @@ class Acp(Runtime):
         """Return what gives this agent its role and its hooks. `pre_tool` is to be run before each tool call."""
         return Setup()
 
-    def prepare(self, plan: Plan, env: Mapping[str, str]) -> Mapping[str, str]:
+    def prepare(self, plan: PanePlan, env: Mapping[str, str]) -> Mapping[str, str]:
         """Make what the agent needs in the seat's own folder, and return more variables for it.
 
         It runs in the pane, because a sandboxed seat could leave a link there for the supervisor to write through.
@@ -138,7 +137,7 @@ class Acp(Runtime):
             pre_tool = shlex.join(["/bin/sh", str(script)])
         setup = self.setup(plan, pre_tool)
         program, *arguments = (plan.render(word, plan.conversation or "") for word in self.words_at_home(plan.env))
-        for_pane = Plan(
+        for_pane = PanePlan(
             runtime=self.seat.runtime,
             named=self.spec.command,
             words=[plan.locate(program), *arguments, *setup.words, *self.spec.args],
@@ -211,32 +210,3 @@ def _quota(windows: object) -> dict[str, Quota]:
         str(window.get("name")): Quota(number(window, "used") or 0, number(window, "resets_at") or 0)
         for window in objects(windows)
     }
-
-
-def users_path(env: Mapping[str, str], variable: str, default: Path) -> Path:
-    """Return the path that one of the user's variables names. One that rig has set for a seat does not count."""
-    value = env.get(variable)
-    is_rigs = value and "RIG_HOME" in env and Path(value).is_relative_to(Path(env["RIG_HOME"], "rigs"))
-    return Path(value) if value and not is_rigs else default
-
-
-def home_of(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME", "/"))
-
-
-def text_of(path: Path) -> str:
-    """Read one of the user's files. A missing one is empty."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return path.read_text(encoding="utf-8-sig", errors="replace")
-    return ""
-
-
-def borrow(originals: Sequence[Path], folder: Path) -> None:
-    """Link to the user's files from a folder of the seat's, in place of the links of its last launch."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for path in folder.iterdir():
-        if path.is_symlink():
-            path.unlink()
-    for original in originals:
-        if original.exists() and not (folder / original.name).exists():
-            (folder / original.name).symlink_to(original)

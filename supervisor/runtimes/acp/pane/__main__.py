@@ -9,10 +9,10 @@ from pathlib import Path
 from supervisor.runtimes.acp.pane.conversation import Conversation
 from supervisor.runtimes.acp.pane.opening import Failure
 from supervisor.runtimes.acp.pane.terminal import Terminal
-from supervisor.runtimes.acp.plan import HOPELESS, Plan
+from supervisor.runtimes.acp.plan import HOPELESS, PanePlan
 
 
-async def run(plan: Plan) -> int:
+async def run(plan: PanePlan) -> int:
     terminal = Terminal(f"{os.environ['RIG_SEAT']} talks to {Path(plan.words[0]).name} over ACP. Esc interrupts.")
     try:
         await Conversation(plan, terminal).run()
@@ -25,7 +25,7 @@ async def run(plan: Plan) -> int:
 
 
 def main() -> None:
-    plan = Plan.load(Path(sys.argv[1]))
+    plan = PanePlan.load(Path(sys.argv[1]))
     # The SDK logs the messages that it cannot read, which must not reach the terminal as they are.
     logging.basicConfig(filename=Path(plan.own, "protocol-errors.log"), filemode="w")
     sys.exit(asyncio.run(run(plan)))

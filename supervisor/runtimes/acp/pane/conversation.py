@@ -18,7 +18,7 @@ from supervisor.runtimes.acp.pane.listener import Listener, Turn
 from supervisor.runtimes.acp.pane.opening import Agent, Failure, limit_of, text_block, words_of
 from supervisor.runtimes.acp.pane.reporting import Reporter
 from supervisor.runtimes.acp.pane.terminal import Terminal
-from supervisor.runtimes.acp.plan import LABEL, STARTING, WORKING, Plan, guard_mark
+from supervisor.runtimes.acp.plan import LABEL, STARTING, WORKING, PanePlan, guard_mark
 from supervisor.runtimes.acp.runtime import Acp
 from supervisor.runtimes.parsing import json_object, provider_error
 
@@ -37,7 +37,7 @@ class WillNotStop(Exception):
 
 
 class Conversation:
-    def __init__(self, plan: Plan, terminal: Terminal) -> None:
+    def __init__(self, plan: PanePlan, terminal: Terminal) -> None:
         seat = Seat("", "", "", "", "", plan.runtime, "", SeatSpec(command=tuple(plan.named)))
         runtime = runtimes.of(seat._replace(worktree=os.getcwd()))
         assert isinstance(runtime, Acp)

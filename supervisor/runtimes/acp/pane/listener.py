@@ -15,7 +15,7 @@ from supervisor.runtimes.acp.journal import Journal, Tokens
 from supervisor.runtimes.acp.pane.calls import Call, Update
 from supervisor.runtimes.acp.pane.reporting import Reporter
 from supervisor.runtimes.acp.pane.terminal import Terminal
-from supervisor.runtimes.acp.plan import Plan, guard_mark
+from supervisor.runtimes.acp.plan import PanePlan, guard_mark
 from supervisor.runtimes.acp.runtime import Acp
 
 WINDOWS = {"PT5H": "5h", "P7D": "7d", "P1W": "7d"}
@@ -42,7 +42,7 @@ class Turn:
 class Listener:
     """The client's side of the protocol, for one run of the agent. The SDK calls its methods by their names."""
 
-    def __init__(self, plan: Plan, runtime: Acp, terminal: Terminal, reporter: Reporter) -> None:
+    def __init__(self, plan: PanePlan, runtime: Acp, terminal: Terminal, reporter: Reporter) -> None:
         self.plan = plan
         self.runtime = runtime
         self.terminal = terminal

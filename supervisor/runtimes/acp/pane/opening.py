@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from supervisor.model.seats import LimitKind
 from supervisor.model.text import listed, tail
-from supervisor.runtimes.acp.plan import LOST, Plan
+from supervisor.runtimes.acp.plan import LOST, PanePlan
 from supervisor.runtimes.acp.runtime import Acp
 from supervisor.runtimes.parsing import ERRORS, limit_in, provider_error
 
@@ -59,7 +59,7 @@ class Agent:
     """A running agent, and the one session that the seat has in it."""
 
     def __init__(
-        self, plan: Plan, runtime: Acp, process: asyncio.subprocess.Process, client: Any, observer: StreamObserver
+        self, plan: PanePlan, runtime: Acp, process: asyncio.subprocess.Process, client: Any, observer: StreamObserver
     ) -> None:
         self.plan = plan
         self.runtime = runtime
@@ -73,7 +73,7 @@ class Agent:
         self._reading_errors = asyncio.create_task(self._read_errors())
 
     @staticmethod
-    async def spawn(plan: Plan, env: Mapping[str, str]) -> asyncio.subprocess.Process:
+    async def spawn(plan: PanePlan, env: Mapping[str, str]) -> asyncio.subprocess.Process:
         pipe = asyncio.subprocess.PIPE
         try:  # In a session of its own, it cannot write to the terminal.
             return await asyncio.create_subprocess_exec(

@@ -5,11 +5,11 @@ import os
 import subprocess
 
 from supervisor.runtimes.acp.pane.calls import Call
-from supervisor.runtimes.acp.plan import Plan
+from supervisor.runtimes.acp.plan import PanePlan
 
 
 class Reporter:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: PanePlan) -> None:
         self.plan = plan
 
     def report(self, event: str, argument: str = "", /, **fields: object) -> str:
