@@ -38,26 +38,26 @@ def try_row(number: int, command: tuple[str, ...], rig: str | None) -> None:
     row = find(caller.store, number)
     result = tries.result_of(context, caller.require_clone(context.rig(row.rig)), row)
     _clear_abandoned(context)
-    with Foreground() as foreground, tries.claim(context.home, row, result.commit) as attempt:
+    with Foreground() as foreground, tries.claim(context.home, row, result.commit) as trial:
         try:
             _say(f"Trying row {row.id} {result.description}.")
-            status = _run(context, attempt, command, foreground)
+            status = _run(context, trial, command, foreground)
         finally:
             foreground.ignore_terminal()
-            _report(tries.clear_away(context, attempt.slot))
+            _report(tries.clear_away(context, trial.slot))
     sys.exit(status)
 
 
-def _run(context: Context, attempt: Try, command: Sequence[str], foreground: Foreground) -> int:
+def _run(context: Context, trial: Try, command: Sequence[str], foreground: Foreground) -> int:
     try:
-        tries.prepare(context, attempt, foreground.goes_on, lambda setup: _say(f"Setting it up: {setup}"))
+        tries.prepare(context, trial, foreground.goes_on, lambda setup: _say(f"Setting it up: {setup}"))
     except RigError:
         if foreground.goes_on():
             raise
     if foreground.stopped_by:
         return 128 + foreground.stopped_by
-    rig = context.rig(attempt.rig)
-    seat = tries.stand_in(context, attempt)
+    rig = context.rig(trial.rig)
+    seat = tries.stand_in(context, trial)
     folder = Path(seat.worktree)
     wall = worktree_setup.wall_for(context, rig, seat, workspace.of(rig, seat))
     _say(f"It is ready in {folder}, with PORT={seat.port}.")
@@ -78,11 +78,11 @@ def _run(context: Context, attempt: Try, command: Sequence[str], foreground: For
 
 def _clear_abandoned(context: Context) -> None:
     """Clear away what killed tries have left. One that cannot be cleared keeps no other from running."""
-    for attempt in tries.recorded(context.home):
+    for trial in tries.recorded(context.home):
         try:
-            _report(tries.clear_if_abandoned(context, attempt.slot), f"in an earlier try of row {attempt.row}")
+            _report(tries.clear_if_abandoned(context, trial.slot), f"in an earlier try of row {trial.row}")
         except (RigError, OSError) as error:
-            _say(f"An earlier try of row {attempt.row} could not be cleared away: {explain(error)}")
+            _say(f"An earlier try of row {trial.row} could not be cleared away: {explain(error)}")
 
 
 def _report(kept: Sequence[str], where: str = "there") -> None:

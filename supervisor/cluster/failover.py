@@ -13,7 +13,7 @@ from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import (
     ContextUsage,
     DesiredState,
-    Ending,
+    LaunchEnding,
     Focus,
     LaunchCause,
     Limit,
@@ -64,7 +64,7 @@ def _leave_live_host(store: Store, rig: Rig, seat: Seat, target: Host, load: Cou
         if store.seats.get(seat.name) != seat or _is_on_lost_host(store, rig, seat):
             return
         if not store.rows.owned_by(seat.name):
-            _relocate(store, rig, _evict(store, seat, Ending.STOPPED), target, load)
+            _relocate(store, rig, _evict(store, seat, LaunchEnding.STOPPED), target, load)
 
 
 def _leave_lost_host(
@@ -102,7 +102,7 @@ def _give_up(
     if not (target or seat.wanted != DesiredState.UP or (row and staffing.has_stand_in(row, seats, rig.rules))):
         set_state(store, seat, SeatState.UNKNOWN, reason, evicted=True)
         return
-    seat = _evict(store, seat, Ending.LOST)
+    seat = _evict(store, seat, LaunchEnding.LOST)
     if row:
         news = (
             f"{seat.name} had it on {seat.host}, which went out of reach. You have its work up to the last checkpoint."
@@ -124,15 +124,15 @@ def abandon(store: Store, rig: Rig, host: str, actor: str) -> None:
     store.log("rig.down", store.rigs.update(rig, state=RigState.DOWN), actor)
     for seat in store.seats.all(rig.name):
         reason = f"its host, {host}, was removed"
-        set_state(store, _evict(store, seat, Ending.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
+        set_state(store, _evict(store, seat, LaunchEnding.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
 
 
-def _evict(store: Store, seat: Seat, ending: Ending) -> Seat:
+def _evict(store: Store, seat: Seat, ending: LaunchEnding) -> Seat:
     """End the seat's launch in the store. Its launch id is then stale, so whatever its agent says is refused."""
     launch = store.launches.get(seat.launch)
     if launch:
         cut_short = stopping.close(store, seat, launch, ending)
-        if cut_short and ending == Ending.LOST and not store.rows.owned_by(seat.name):
+        if cut_short and ending == LaunchEnding.LOST and not store.rows.owned_by(seat.name):
             messages.report_loss(store, cut_short[-1], f"was being worked on when {seat.host} went out of reach")
     return store.seats.update(seat, evicted=True, checkout=None, detached=False, has_unsubmitted_work=False)
 

@@ -11,8 +11,8 @@ from supervisor.workers import Workers
 
 
 def sweep(context: Context, workers: Workers, rigs: Mapping[str, Rig], busy: set[str]) -> None:
-    for attempt in tries.recorded(context.home):
-        key = f"try {attempt.slot}"
-        if key not in busy and not tries.is_running(context.home, attempt):
-            job = partial(tries.clear_if_abandoned, slot=attempt.slot)
-            workers.start([key], job, Task(f"clearing away a try of row {attempt.row}", rigs.get(attempt.rig)))
+    for trial in tries.recorded(context.home):
+        key = f"try {trial.slot}"
+        if key not in busy and not tries.is_running(context.home, trial):
+            job = partial(tries.clear_if_abandoned, slot=trial.slot)
+            workers.start([key], job, Task(f"clearing away a try of row {trial.row}", rigs.get(trial.rig)))

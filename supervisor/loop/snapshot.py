@@ -127,7 +127,9 @@ def _at_reserve(context: Context, rigs: Sequence[Rig]) -> dict[str, Closure]:
     now = time.time()
     reserved = {}
     for rig in rigs:
-        for seat in context.store.seats.all(rig.name) if rig.rules.reserve else ():
+        if not rig.rules.reserve:
+            continue
+        for seat in context.store.seats.all(rig.name):
             closure = accounts.reserved(rig, seat, now)
             if closure:
                 reserved[seat.name] = closure

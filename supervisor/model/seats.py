@@ -39,7 +39,7 @@ class ReasonCode(StrEnum):
     AWAITS_HOOKS = "awaits-hooks"  # Its CLI has started, and no hook has fired yet.
 
 
-class Ending(StrEnum):
+class LaunchEnding(StrEnum):
     """How a launch ended."""
 
     STOPPED = "stopped"  # By us.
@@ -296,7 +296,7 @@ class Launch(NamedTuple):
     interrupted_at: float = 0
     log: str | None = None  # The CLI's own record of the conversation.
     ended_at: float | None = None
-    ending: Ending | None = None
+    ending: LaunchEnding | None = None
     output: str = ""
     guarded: bool = False  # A canary has shown that its CLI obeys the guard.
     reminder: Reminder | None = None
@@ -320,7 +320,7 @@ class LaunchChanges(TypedDict, total=False):
     interrupted_at: float
     log: str | None
     ended_at: float | None
-    ending: Ending | None
+    ending: LaunchEnding | None
     output: str
     guarded: bool
     reminder: Reminder | None

@@ -90,7 +90,7 @@ def _in_use(session: Session, rig: Rig, path: Path) -> bool:
         return session.context.rig(rig.name).state != RigState.DOWN
     if any(path == session.home.by_hand(row.rig, row.id) for row in session.store.rows.owned_by_user()):
         return True
-    if any(path == session.home.trial(attempt.rig, attempt.slot) for attempt in tries.recorded(session.home)):
+    if any(path == session.home.trial(trial.rig, trial.slot) for trial in tries.recorded(session.home)):
         return True
     seat = session.store.seats.get(f"{path.name}@{rig.name}")
     return bool(seat and (seat.wanted != DesiredState.DOWN or seat.launch or session.store.rows.owned_by(seat.name)))
@@ -98,10 +98,10 @@ def _in_use(session: Session, rig: Rig, path: Path) -> bool:
 
 def _tries(session: Session, rig: Rig) -> Iterator[Candidate]:
     """Offer what a killed `rig try` has left. The user's work in it is salvaged."""
-    for attempt in tries.recorded(session.home):
-        if attempt.rig == rig.name and not tries.is_running(session.home, attempt):
-            path = session.home.trial(rig.name, attempt.slot)
-            remove = partial(tries.clear_if_abandoned, session.context, attempt.slot)
+    for trial in tries.recorded(session.home):
+        if trial.rig == rig.name and not tries.is_running(session.home, trial):
+            path = session.home.trial(rig.name, trial.slot)
+            remove = partial(tries.clear_if_abandoned, session.context, trial.slot)
             yield Candidate("worktree", str(path), lambda: None, remove)
 
 

@@ -83,11 +83,11 @@ def _clear_tries(session: Session, rig: Rig) -> list[str]:
     from supervisor.work import tries
 
     kept = []
-    for attempt in tries.recorded(session.home):
-        if attempt.rig == rig.name:
-            if tries.is_running(session.home, attempt):
-                raise RigError(f"`rig try {attempt.row}` is still running. End that first.")
-            kept += tries.clear_if_abandoned(session.context, attempt.slot)
+    for trial in tries.recorded(session.home):
+        if trial.rig == rig.name:
+            if tries.is_running(session.home, trial):
+                raise RigError(f"`rig try {trial.row}` is still running. End that first.")
+            kept += tries.clear_if_abandoned(session.context, trial.slot)
     return kept
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from supervisor.model.seats import Ending, Launch, LaunchCause
+from supervisor.model.seats import Launch, LaunchCause, LaunchEnding
 from supervisor.model.settings import RigSettings
 from supervisor.model.text import age, counted
 
@@ -17,7 +17,7 @@ def after_death(recent: Sequence[Launch], rules: RigSettings) -> tuple[float | N
     """
     window = age(rules.restart_window)
     deaths = sum(launch.ending == recent[-1].ending for launch in recent)
-    if recent[-1].ending == Ending.LOST:
+    if recent[-1].ending == LaunchEnding.LOST:
         if deaths > MAX_LOSSES:
             return None, f"its pane vanished {deaths} times within {window}"
         return 0, "its pane vanished; restarting"

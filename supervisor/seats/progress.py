@@ -18,9 +18,8 @@ from supervisor.rules.stuck import ProgressSigns
 from supervisor.seats import stopping, workspace
 from supervisor.seats.observe import ObservedSeat
 
-ECHO_SECONDS = (
-    5.0  # A reminder and its receipt show on the screen and in the hooks, and are no progress of the agent's.
-)
+# A reminder and its receipt show on the screen and in the hooks, and are no progress of the agent's.
+ECHO_SECONDS = 5.0
 BUSY_SHARE = 0.05  # Of one core. An idle server uses less.
 REMEMBERED_LINES = 2000
 

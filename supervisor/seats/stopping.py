@@ -13,7 +13,7 @@ from supervisor.host.tmux import Keys, Pane
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
 from supervisor.model.messages import Message
-from supervisor.model.seats import DesiredState, Ending, Launch, LaunchCause, LimitKind, Seat, SeatState
+from supervisor.model.seats import DesiredState, Launch, LaunchCause, LaunchEnding, LimitKind, Seat, SeatState
 from supervisor.model.settings import RigSettings
 from supervisor.rules import limit_retries, restarts, screen
 from supervisor.rules.screen import Box
@@ -84,7 +84,7 @@ def _end_processes(
 def _close_stopped(context: Context, seat: Seat, launch: Launch) -> None:
     """Record the end of a launch that we stopped. Tell the user if that dropped a request that no row covers."""
     store = context.store
-    cut_short = close(store, seat, launch, Ending.STOPPED)
+    cut_short = close(store, seat, launch, LaunchEnding.STOPPED)
     if not cut_short or not launch.turn_at:
         return
     if context.seat(seat.name).wanted == DesiredState.DOWN and not store.rows.owned_by(seat.name):
@@ -148,7 +148,7 @@ def _quit_politely(context: Context, observed: ObservedSeat) -> bool:
     return True
 
 
-def close(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str = "") -> list[Message]:
+def close(store: Store, seat: Seat, launch: Launch, ending: LaunchEnding, output: str = "") -> list[Message]:
     """Record the end of a launch. Return the messages whose turn was cut short."""
     store.launches.update(launch, ended_at=time.time(), ending=ending, output=output)
     store.seats.update(seat, launch=None)
@@ -186,7 +186,7 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
             return
         seat = context.seat(name)
         if _failed_to_resume(runtime, seat, launch, pane, output):
-            close(store, lose_conversation(store, seat, launch), launch, Ending.STOPPED, output)
+            close(store, lose_conversation(store, seat, launch), launch, LaunchEnding.STOPPED, output)
             reason = "its conversation could not be resumed, so it starts a new one from a hand-over note"
             set_state(store, seat, SeatState.STARTING, reason, relaunch=launch.cause)
             return
@@ -194,10 +194,10 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
             signal = Signal(answer=output, limit=limit_in(ERRORS, output) or LimitKind.USAGE)
             seat = rate_limits.enter(store, seat, signal, cut=launch.hook == SeatState.WORKING)
         if seat.limit.until:
-            close(store, seat, launch, Ending.STOPPED, output)
+            close(store, seat, launch, LaunchEnding.STOPPED, output)
             set_state(store, seat, SeatState.LIMITED, limit_retries.reason(seat.limit, seat.usage.quota))
             return
-        _close_crashed(store, seat, launch, Ending.CRASHED if pane else Ending.LOST, output)
+        _close_crashed(store, seat, launch, LaunchEnding.CRASHED if pane else LaunchEnding.LOST, output)
         if pane and pane.status == "0" and not seat.is_agent:
             set_state(store, seat, SeatState.STOPPED, "its command finished", wanted=DesiredState.DOWN)
         elif _shows(runtime, "hopeless", output):
@@ -221,7 +221,7 @@ def _failed_to_resume(runtime: Runtime, seat: Seat, launch: Launch, pane: Pane |
     return never_worked and not _shows(runtime, "limited", output)
 
 
-def _close_crashed(store: Store, seat: Seat, launch: Launch, ending: Ending, output: str) -> None:
+def _close_crashed(store: Store, seat: Seat, launch: Launch, ending: LaunchEnding, output: str) -> None:
     """Record the end of a launch that died. Tell the user if that dropped a request that no row covers."""
     cut_short = close(store, seat, launch, ending, output)
     if cut_short and not store.rows.owned_by(seat.name) and launch.hook == SeatState.WORKING:

@@ -32,8 +32,10 @@ class AccountView(TypedDict):
 
 def account_views(rig: Rig, seats: Sequence[Seat]) -> list[AccountView]:
     """List the accounts that have a quota or a limit now."""
+    if not rig.accounts:
+        return []
     by_account: dict[str, list[Seat]] = {}
-    for seat in seats if rig.accounts else ():
+    for seat in seats:
         if seat.is_agent and seat.wanted != DesiredState.GONE:
             by_account.setdefault(accounts.name_of(seat), []).append(seat)
     views = [_account_view(rig, sharing, time.time()) for sharing in by_account.values()]

@@ -4,7 +4,7 @@ from typing_extensions import TypedDict
 
 from supervisor.model.events import Event
 from supervisor.model.names import HUMAN, local_name
-from supervisor.model.seats import Ending
+from supervisor.model.seats import LaunchEnding
 from supervisor.session import Session
 from supervisor.views.news import MOST_NEWS, NewsView, in_words
 from supervisor.views.rows import RowDetailView, row_detail_view
@@ -14,9 +14,9 @@ from supervisor.work.transitions import find
 # These would crowd all else out of a seat's history.
 EVERY_TURN = ("seat.idle", "seat.working", "message.queued", "message.typed", "message.delivered")
 ENDINGS = {
-    Ending.STOPPED: ("plain", "was stopped"),
-    Ending.CRASHED: ("bad", "crashed"),
-    Ending.LOST: ("bad", "lost its pane"),
+    LaunchEnding.STOPPED: ("plain", "was stopped"),
+    LaunchEnding.CRASHED: ("bad", "crashed"),
+    LaunchEnding.LOST: ("bad", "lost its pane"),
 }
 
 
@@ -54,7 +54,7 @@ def _seat_news(session: Session, event: Event) -> SeatNewsView:
         news["detail"] = ask.text
     elif event.type == "seat.exited" and event.seat:
         news["tone"], what = ENDINGS[event.data["ending"]]
-        if event.data["ending"] == Ending.CRASHED and not session.context.seat(event.seat).is_agent:
+        if event.data["ending"] == LaunchEnding.CRASHED and not session.context.seat(event.seat).is_agent:
             news["tone"], what = "plain", "ended"  # A terminal's command may simply have finished.
         news["text"] = f"{who} {what}"
         launch = store.launches.last_ended(event.seat, event.at)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from supervisor.model.events import Event
 from supervisor.model.names import HUMAN, local_name
 from supervisor.model.rows import Assignment
-from supervisor.model.seats import Ending
+from supervisor.model.seats import LaunchEnding
 from supervisor.model.text import listed
 from supervisor.model.timeline import EntryKind, Tone
 from supervisor.store.store import Store
@@ -57,8 +57,8 @@ SEAT_WORDINGS = {
     "guard.refused": Wording(EntryKind.TROUBLE, "was refused by the guard", "what", Tone.WARNING),
 }
 EXITS = {
-    Ending.CRASHED: Wording(EntryKind.TROUBLE, "crashed", tone=Tone.BAD),
-    Ending.LOST: Wording(EntryKind.TROUBLE, "lost its pane", tone=Tone.BAD),
+    LaunchEnding.CRASHED: Wording(EntryKind.TROUBLE, "crashed", tone=Tone.BAD),
+    LaunchEnding.LOST: Wording(EntryKind.TROUBLE, "lost its pane", tone=Tone.BAD),
 }
 
 

@@ -24,9 +24,8 @@ from supervisor.seats import screening
 from supervisor.work import trailers
 
 WIDTH = 72
-LONGEST_READ = (
-    20_000  # Of one text. It is far more than is quoted, so that no secret is cut in two before it is masked.
-)
+# Of one text. It is far more than is quoted, so that no secret is cut in two before it is masked.
+LONGEST_READ = 20_000
 LONGEST_QUOTE = 2000
 # Characters for each part, so that no part crowds out the next.
 ROOM_FOR_REQUEST = 4000

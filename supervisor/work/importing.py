@@ -15,6 +15,7 @@ from supervisor.session import Session
 from supervisor.store.store import Store
 from supervisor.work import import_matching, import_order, imported_rows, limits, witness
 from supervisor.work.import_matching import Match, Matches, has_begun
+from supervisor.work.imported_rows import MOST_REASON
 from supervisor.work.transitions import find
 
 
@@ -223,7 +224,7 @@ class _Import:
     def _add_dependencies(self, row: Row, item: Item, after: list[int]) -> None:
         self._store.rows.update(row, after=(*row.after, *after))
         if not row.pause:
-            self._store.rows.update(row, pause=clean(item.pause)[:500], pause_is_step=item.pause_is_step)
+            self._store.rows.update(row, pause=clean(item.pause)[:MOST_REASON], pause_is_step=item.pause_is_step)
         self._store.log("row.edited", row, self._session.actor, fields=["after"])
 
     def _refuse_circle(self, name: str) -> None:

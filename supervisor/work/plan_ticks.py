@@ -79,8 +79,10 @@ def without_ticks(git: Git, span: Span, rows: Sequence[Row]) -> Span:
 def in_tree(git: Git, tree: str, rows: Sequence[Row], *, done: bool) -> str:
     """Return a tree with the tasks of these rows ticked, or else unticked."""
     entries = _by_file(row.plan_entry for row in rows)
+    if not entries:
+        return tree
     contents = {}
-    for file, before in file_edits.read(git, tree, list(entries)).items() if entries else ():
+    for file, before in file_edits.read(git, tree, list(entries)).items():
         after = ticking.ticked(before, entries[file], done=done)
         if after != before:
             contents[file] = after

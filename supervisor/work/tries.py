@@ -74,11 +74,11 @@ def result_of(context: Context, rig: Rig, row: Row) -> Result:
     return Result(commit, f"at {span.after[:12]}, merged into {onto}")
 
 
-def stand_in(context: Context, attempt: Try) -> Seat:
+def stand_in(context: Context, trial: Try) -> Seat:
     """Make a seat that stands for a try, so that its worktree is set up as a seat's is. It is never stored."""
     return Seat(
-        name=f"try_{attempt.slot}@{attempt.rig}",  # A real seat's name has a hyphen.
-        rig=attempt.rig,
+        name=f"try_{trial.slot}@{trial.rig}",  # A real seat's name has a hyphen.
+        rig=trial.rig,
         pod="",
         member="",
         role="",
@@ -86,8 +86,8 @@ def stand_in(context: Context, attempt: Try) -> Seat:
         family=HUMAN,
         spec=SeatSpec(),
         host=context.host,
-        port=port_plan.of_try(attempt.slot),
-        worktree=str(context.home.trial(attempt.rig, attempt.slot)),
+        port=port_plan.of_try(trial.slot),
+        worktree=str(context.home.trial(trial.rig, trial.slot)),
     )
 
 
@@ -99,9 +99,9 @@ def _lock(home: Home, slot: int) -> Path:
     return home.tries / f"{slot}.lock"
 
 
-def _write(home: Home, attempt: Try) -> Try:
-    files.write(_record(home, attempt.slot), json.dumps(attempt._asdict()))
-    return attempt
+def _write(home: Home, trial: Try) -> Try:
+    files.write(_record(home, trial.slot), json.dumps(trial._asdict()))
+    return trial
 
 
 def _read(home: Home, slot: int) -> Try | None:
@@ -112,11 +112,11 @@ def _read(home: Home, slot: int) -> Try | None:
 def recorded(home: Home) -> list[Try]:
     """List the tries that are running, or were killed."""
     slots = sorted(int(path.stem) for path in home.tries.glob("[0-9]*.json"))
-    return [attempt for attempt in (_read(home, slot) for slot in slots) if attempt]
+    return [trial for trial in (_read(home, slot) for slot in slots) if trial]
 
 
-def is_running(home: Home, attempt: Try) -> bool:
-    return files.is_locked(_lock(home, attempt.slot))
+def is_running(home: Home, trial: Try) -> bool:
+    return files.is_locked(_lock(home, trial.slot))
 
 
 @contextmanager
@@ -132,15 +132,15 @@ def claim(home: Home, row: Row, commit: str) -> Iterator[Try]:
     raise RigError(f"All {len(SLOTS)} places for a try are in use, or their ports are. End one of the others first.")
 
 
-def prepare(context: Context, attempt: Try, goes_on: Callable[[], bool], announce: Callable[[str], object]) -> None:
+def prepare(context: Context, trial: Try, goes_on: Callable[[], bool], announce: Callable[[str], object]) -> None:
     """Make the worktree, and set it up. `announce` is given the set-up command just before it runs."""
-    rig = context.rig(attempt.rig)
-    seat = stand_in(context, attempt)
+    rig = context.rig(trial.rig)
+    seat = stand_in(context, trial)
     tree = workspace.of(rig, seat)
-    tree.create(attempt.commit)
+    tree.create(trial.commit)
     if goes_on():
         workspace.run_setup(context, rig, seat, goes_on, announce)
-    _write(context.home, attempt._replace(is_ready=True, copied=local_files.digests(rig, tree)))
+    _write(context.home, trial._replace(is_ready=True, copied=local_files.digests(rig, tree)))
 
 
 def clear_away(context: Context, slot: int) -> list[str]:
@@ -148,19 +148,19 @@ def clear_away(context: Context, slot: int) -> list[str]:
 
     If the work cannot be kept, this raises, and the worktree and the record stay.
     """
-    attempt = _read(context.home, slot)
-    rig = context.store.rigs.get(attempt.rig) if attempt else None
+    trial = _read(context.home, slot)
+    rig = context.store.rigs.get(trial.rig) if trial else None
     kept = []
-    if attempt and rig:
-        seat = stand_in(context, attempt)
+    if trial and rig:
+        seat = stand_in(context, trial)
         tree = workspace.of(rig, seat)
         shell.end_leftovers(tree.path)
         try:
             # Before teardown, which may well delete files.
-            kept = _keep_work(context, rig, attempt, tree) if attempt.is_ready and tree.exists() else []
+            kept = _keep_work(context, rig, trial, tree) if trial.is_ready and tree.exists() else []
         finally:
             worktree_setup.tear_down(context, rig, seat, tree)
-        kept += _remove(attempt, tree)
+        kept += _remove(trial, tree)
         files.remove_folder(context.home.seat(seat.name))
     _record(context.home, slot).unlink(missing_ok=True)
     return kept
@@ -172,45 +172,45 @@ def clear_if_abandoned(context: Context, slot: int) -> list[str]:
         return clear_away(context, slot) if is_ours else []
 
 
-def _keep_work(context: Context, rig: Rig, attempt: Try, tree: Worktree) -> list[str]:
-    why = f"left in a try of row {attempt.row}"
+def _keep_work(context: Context, rig: Rig, trial: Try, tree: Worktree) -> list[str]:
+    why = f"left in a try of row {trial.row}"
     refs: list[str] = []
-    if tree.head() != attempt.commit or any(not path.endswith("/") for path in tree.dirty()):
+    if tree.head() != trial.commit or any(not path.endswith("/") for path in tree.dirty()):
         refs += filter(None, [salvage.keep_work(tree, why, tree.dirty())])
     # Commits that the user made and then moved away from. Only this worktree's reflog knows of them.
     for commit in dict.fromkeys(tree.log("%H", "--walk-reflogs", "HEAD").split()):
-        if commit != attempt.commit and not salvage.is_reachable(tree, commit):
+        if commit != trial.commit and not salvage.is_reachable(tree, commit):
             refs.append(salvage.keep_commit(tree, commit, why))
     refs += salvage.keep_submodules(tree, why, [tree.path])
-    kept = [*refs, *_keep_edited_copies(context, rig, attempt, tree)]
+    kept = [*refs, *_keep_edited_copies(context, rig, trial, tree)]
     for place in kept:
         context.store.log("work.salvaged", rig, ref=place, reason=why)
     return kept
 
 
-def _keep_edited_copies(context: Context, rig: Rig, attempt: Try, tree: Worktree) -> list[str]:
+def _keep_edited_copies(context: Context, rig: Rig, trial: Try, tree: Worktree) -> list[str]:
     """Keep edits to the files of `worktree.copy`. They often hold secrets, so they stay out of git."""
     now = local_files.digests(rig, tree)
-    edited = [name for name, digest in now.items() if digest != attempt.copied.get(name)]
-    folder = context.home.tries / "kept" / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{attempt.slot}"
+    edited = [name for name, digest in now.items() if digest != trial.copied.get(name)]
+    folder = context.home.tries / "kept" / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{trial.slot}"
     for name in edited:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy2(tree.path / name, folder / name)
     return [str(folder / name) for name in edited]
 
 
-def _remove(attempt: Try, tree: Worktree) -> list[str]:
+def _remove(trial: Try, tree: Worktree) -> list[str]:
     """Remove the worktree. Return the folders that were moved aside instead, since no ref can hold what they have."""
     aside = tree.path.with_name(f"{tree.path.name}.orphaned-{time.time_ns()}")
     if not tree.exists():
-        if attempt.is_ready and tree.path.exists():
+        if trial.is_ready and tree.path.exists():
             return [str(tree.path.rename(aside))]
         if (tree.path / ".git").is_file():  # git was stopped as it made it.
             tree.delete()
         files.remove_folder(tree.path)
         return []
     modules = {f"{path}/" for path in tree.changed_submodules()}
-    nested = [path for path in tree.dirty() if path.endswith("/") and path not in modules] if attempt.is_ready else []
+    nested = [path for path in tree.dirty() if path.endswith("/") and path not in modules] if trial.is_ready else []
     for path in nested:
         (aside / path).parent.mkdir(parents=True, exist_ok=True)
         (tree.path / path).rename(aside / path)

@@ -1,9 +1,9 @@
-from supervisor.model.seats import Ending, Launch
+from supervisor.model.seats import Launch, LaunchEnding
 from supervisor.rules.restarts import MAX_BACKOFF, MAX_LOSSES, after_death
 from tests.support.records import RULES
 
-CRASH = Launch("id", "ann", "host", "restart", 0, ready_at=1, ended_at=2, ending=Ending.CRASHED)
-LOSS = CRASH._replace(ending=Ending.LOST)
+CRASH = Launch("id", "ann", "host", "restart", 0, ready_at=1, ended_at=2, ending=LaunchEnding.CRASHED)
+LOSS = CRASH._replace(ending=LaunchEnding.LOST)
 
 
 def test_crashes_back_off_and_then_give_up():

@@ -62,8 +62,10 @@ def read_backlog(store: Store, rig: Rig) -> Backlog:
 
 
 def _held_up_elsewhere(store: Store, backlog: Backlog) -> dict[int, str]:
+    if not backlog.queue.elsewhere:
+        return {}
     causes: dict[int, str] = {}
-    for other in store.rigs.all() if backlog.queue.elsewhere else ():
+    for other in store.rigs.all():
         if other.name != backlog.rig.name:
             causes |= read_backlog(store, other).held_up()
     return causes

@@ -92,7 +92,8 @@ class Listener:
     async def quota_status_update(self, pools: list[schema.QuotaPool], **_: Any) -> None:
         """Report the plan's windows. Later pools are for one model or for extra credit, and do not stop the seat."""
         windows = []
-        for meter in pools[0].meters if pools else ():
+        meters = pools[0].meters if pools else []
+        for meter in meters:
             name = WINDOWS.get(meter.window or "", meter.meter_id)
             resets_at = meter.resets_at.timestamp() if meter.resets_at else 0
             used = 100 if meter.status == "exceeded" else meter.used_percent
