@@ -13,9 +13,9 @@ from supervisor.model.rigs import Rig, RigState
 from supervisor.model.seats import (
     ContextUsage,
     DesiredState,
-    LaunchEnding,
     Focus,
     LaunchCause,
+    LaunchEnding,
     Limit,
     Relay,
     RelayStage,
@@ -124,7 +124,9 @@ def abandon(store: Store, rig: Rig, host: str, actor: str) -> None:
     store.log("rig.down", store.rigs.update(rig, state=RigState.DOWN), actor)
     for seat in store.seats.all(rig.name):
         reason = f"its host, {host}, was removed"
-        set_state(store, _evict(store, seat, LaunchEnding.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN)
+        set_state(
+            store, _evict(store, seat, LaunchEnding.LOST), SeatState.STOPPED, reason, actor, wanted=DesiredState.DOWN
+        )
 
 
 def _evict(store: Store, seat: Seat, ending: LaunchEnding) -> Seat:

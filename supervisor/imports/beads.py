@@ -3,9 +3,9 @@
 from typing import Any
 
 from supervisor.imports.item import Item
-from supervisor.imports.json_objects import typed_field
+from supervisor.imports.json_objects import typed, typed_field
 from supervisor.model.row_fields import RowFields
-from supervisor.model.rows import RowState
+from supervisor.model.rows import Priority, RowState
 
 STATES = {"closed": RowState.DONE, "tombstone": RowState.CANCELLED}
 OPEN = ("open", "in_progress", "blocked")
@@ -13,26 +13,11 @@ LONGEST_TITLE = 250
 PARTS = {"design": "Design", "acceptance_criteria": "Success", "notes": "Notes", "close_reason": "Closed because"}
 
 
-def _linked(entry: dict[str, Any], kinds: tuple[str, ...]) -> list[str]:
-    """Return the ids of a Beads issue's dependencies of these kinds."""
-    links = [
-        typed_field({"a dependency": link}, "a dependency", dict, {})
-        for link in typed_field(entry, "dependencies", list, [])
-    ]
-    return [str(link["depends_on_id"]) for link in links if str(link.get("type")).lower() in kinds]
-
-
 def item_of(line: int, entry: dict[str, Any]) -> Item:
     status = typed_field(entry, "status", str, "open").strip().lower().replace(" ", "_").replace("-", "_")
-    title = typed_field({"title": entry["title"]}, "title", str, "")
+    title = typed(entry["title"], "title", str, "")
     body = _body(entry, title)
-    rank = (
-        str(typed_field(entry, "priority", int | float | str, 2)).strip().upper().removeprefix("P").removesuffix(".0")
-    )
-    if rank not in ("0", "1", "2", "3", "4"):
-        raise ValueError(f"its priority is {rank[:40]!r}, not 0 to 4")
-    priority = {"0": "critical", "1": "urgent"}.get(rank, "routine")
-    fields: RowFields = {"summary": title[:LONGEST_TITLE], "body": body, "priority": priority}
+    fields: RowFields = {"summary": title[:LONGEST_TITLE], "body": body, "priority": _priority(entry)}
     item = Item(line, str(entry["id"]), f"beads:{entry['id']}", fields, tuple(_linked(entry, ("blocks", "blocked-by"))))
     if status in STATES:
         return item._replace(state=STATES[status])
@@ -40,6 +25,14 @@ def item_of(line: int, entry: dict[str, Any]) -> Item:
         return item._replace(state=RowState.BLOCKED, reason=f"it is {status[:40]} in Beads")
     drafted = "contract:draft" in typed_field(entry, "labels", list, [])
     return item._replace(state=RowState.DRAFT, reason="it is marked as a draft") if drafted else item
+
+
+def _priority(entry: dict[str, Any]) -> str:
+    written = str(typed_field(entry, "priority", int | float | str, 2))
+    rank = written.strip().upper().removeprefix("P").removesuffix(".0")
+    if rank not in ("0", "1", "2", "3", "4"):
+        raise ValueError(f"its priority is {rank[:40]!r}, not 0 to 4")
+    return {"0": Priority.CRITICAL, "1": Priority.URGENT}.get(rank, Priority.ROUTINE).value
 
 
 def _body(entry: dict[str, Any], title: str) -> str:
@@ -53,6 +46,12 @@ def _body(entry: dict[str, Any], title: str) -> str:
         if isinstance(comment, dict):
             parts.append(f"## Comment by {comment.get('author', 'someone')}\n{comment.get('text', '')}")
     return "\n\n".join(filter(None, parts))
+
+
+def _linked(entry: dict[str, Any], kinds: tuple[str, ...]) -> list[str]:
+    """Return the ids of a Beads issue's dependencies of these kinds."""
+    links = [typed(link, "a dependency", dict, {}) for link in typed_field(entry, "dependencies", list, [])]
+    return [str(link["depends_on_id"]) for link in links if str(link.get("type")).lower() in kinds]
 
 
 def parent_of(entry: dict[str, Any]) -> str | None:

@@ -35,7 +35,10 @@ def objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def typed_field(entry: dict[str, Any], key: str, kind: Any, default: Any) -> Any:
     """Return a field, or the default if it is missing. Raise TypeError if it has another type."""
-    value = entry.get(key)
+    return typed(entry.get(key), key, kind, default)
+
+
+def typed(value: object, name: str, kind: Any, default: Any) -> Any:
     if value is not None and not isinstance(value, kind):
-        raise TypeError(f"{key} is {type(value).__name__} {str(value)[:40]!r}, which is not what is expected there")
+        raise TypeError(f"{name} is {type(value).__name__} {str(value)[:40]!r}, which is not what is expected there")
     return default if value is None else value

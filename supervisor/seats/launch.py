@@ -16,9 +16,9 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import (
     ContextUsage,
     DesiredState,
-    LaunchEnding,
     Launch,
     LaunchCause,
+    LaunchEnding,
     Limit,
     Relay,
     RelayStage,
@@ -114,7 +114,10 @@ def fail(context: Context, seat: Seat, reason: str) -> None:
             store.launches.add(launch)
         if launch:
             store.launches.update(
-                launch, ended_at=now, ending=LaunchEnding.CRASHED if counts_as_crash else LaunchEnding.STOPPED, output=reason
+                launch,
+                ended_at=now,
+                ending=LaunchEnding.CRASHED if counts_as_crash else LaunchEnding.STOPPED,
+                output=reason,
             )
         recent = store.launches.ended_since(seat.name, max(seat.forgiven_at, now - rig.rules.restart_window))
         delay = restarts.after_death(recent, rig.rules)[0] if counts_as_crash else 0
