@@ -11,8 +11,21 @@ from enum import Enum, auto
 
 PASTE_START = "\x1b[200~"
 PASTE_END = "\x1b[201~"
-# One key: a sequence such as `ESC [ A`, an ordinary character, or Esc by itself.
-KEY = re.compile(r"\x1b\[[0-9;]*[A-Za-z~]|[^\x1b]|\x1b(?=[^\[])", re.S)
+# One key: a sequence such as `ESC [ A` or `ESC O A`, Alt with a key, an ordinary character, or Esc by itself.
+KEY = re.compile(r"\x1b\[[0-9;]*[A-Za-z~]|\x1bO.|\x1b[A-NP-Za-z\x7f]|[^\x1b]|\x1b(?=[^\[O])", re.S)
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
+
+# Terminals differ in what they send for a key. The control characters are those of a shell.
+LEFT = ("\x1b[D", "\x1bOD", "\x02")
+RIGHT = ("\x1b[C", "\x1bOC", "\x06")
+HOME = ("\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~", "\x01")
+END = ("\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~", "\x05")
+WORD_LEFT = ("\x1b[1;5D", "\x1b[1;3D", "\x1bb")
+WORD_RIGHT = ("\x1b[1;5C", "\x1b[1;3C", "\x1bf")
+BACKSPACE = ("\x08", "\x7f")
+DELETE = ("\x1b[3~",)
+ERASE_WORD = ("\x17", "\x1b\x7f")
+ERASE_LINE = ("\x03", "\x15")
 
 
 class Key(Enum):
@@ -22,11 +35,75 @@ class Key(Enum):
     QUIT = auto()  # /quit, or Ctrl-C or Ctrl-D with nothing typed.
 
 
+class Line:
+    """An unsent text, on the two sides of its cursor."""
+
+    def __init__(self) -> None:
+        self.before = ""
+        self.after = ""
+
+    @property
+    def text(self) -> str:
+        return self.before + self.after
+
+    def type(self, key: str) -> None:
+        """Add a character at the cursor. Any other key leaves the text as it is."""
+        if not CONTROL.match(key):
+            self.before += key
+
+    def press(self, key: str) -> None:
+        """Erase, move the cursor or type."""
+        cursor = len(self.before)
+        if key in ERASE_LINE:
+            self.before = ""
+            self.after = ""
+        elif key in ERASE_WORD:
+            self.before = self.before[: self._start_of_word()]
+        elif key in BACKSPACE:
+            self.before = self.before[:-1]
+        elif key in DELETE:
+            self.after = self.after[1:]
+        elif key in LEFT:
+            self._move_to(max(0, cursor - 1))
+        elif key in RIGHT:
+            self._move_to(cursor + 1)
+        elif key in HOME:
+            self._move_to(0)
+        elif key in END:
+            self._move_to(len(self.text))
+        elif key in WORD_LEFT:
+            self._move_to(self._start_of_word())
+        elif key in WORD_RIGHT:
+            self._move_to(self._end_of_word())
+        else:
+            self.type(key)
+
+    def drawn(self, width: int = 50) -> str:
+        """Return what shows the text around the cursor on one line, and leaves the terminal's cursor there."""
+        after = self.after[: max(width // 2, width - len(self.before))]
+        before = self.before[-(width - len(after)) :] if len(after) < width else ""
+        # The terminal saves and restores its cursor, since only it knows how wide each character is.
+        return (f"{before}\x1b7{after}\x1b8" if after else before).replace("\n", " ")
+
+    def _move_to(self, cursor: int) -> None:
+        text = self.text
+        self.before = text[:cursor]
+        self.after = text[cursor:]
+
+    def _start_of_word(self) -> int:
+        words = self.before.rsplit(maxsplit=1)
+        return self.before.rindex(words[-1]) if words else 0
+
+    def _end_of_word(self) -> int:
+        word = re.search(r"\S+", self.after)
+        return len(self.before) + (word.end() if word else len(self.after))
+
+
 class Editor:
     """Turns what is read from the terminal into an unsent text, and the texts that are submitted."""
 
     def __init__(self) -> None:
-        self.unsent = ""
+        self.line = Line()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._pending = ""
         self._pasting = False
@@ -41,25 +118,23 @@ class Editor:
             if key in (PASTE_START, PASTE_END):
                 self._pasting = key == PASTE_START
             elif key in "\r\n" and self._pasting:
-                self.unsent += "\n"
-            elif key in "\x03\x04" and not self.unsent:
+                self.line.before += "\n"
+            elif self._pasting:
+                self.line.type(key)
+            elif key in "\x03\x04" and not self.line.text:
                 yield Key.QUIT
             elif key in "\r\n":
-                submitted = self.unsent
-                self.unsent = ""
+                submitted = self.line.text
+                self.line = Line()
                 yield Key.QUIT if submitted == "/quit" else submitted
-            elif key == "\x1b" and not self._pasting:
+            elif key == "\x1b":
                 yield Key.ESCAPE
             else:
-                self.unsent = _edited(self.unsent, key)
+                self.line.press(key)
         self._pending = keys[position:]
         if self._pending == "\x1b" and len(data) == 1 and not self._pasting:  # A sequence would have come whole.
             self._pending = ""
             yield Key.ESCAPE
-
-    def shown(self, width: int = 50) -> str:
-        """Return the end of the unsent text, as one line."""
-        return " ".join(self.unsent[-width:].split("\n"))
 
 
 def patterns(label: str) -> dict[str, str]:
@@ -94,7 +169,7 @@ def prompts(label: str, greeting: str) -> Iterator[str]:
     begin(greeting)
     editor = Editor()
     while True:
-        show(f"{label}> {editor.shown()}")
+        show(f"{label}> {editor.line.drawn()}")
         data = os.read(0, 1 << 16)
         if not data:
             return
@@ -104,17 +179,3 @@ def prompts(label: str, greeting: str) -> Iterator[str]:
             if isinstance(entered, str) and entered:
                 say(quoted(entered))
                 yield entered
-
-
-def _edited(unsent: str, key: str) -> str:
-    """Return the unsent text after a key that erases or types. Any other key leaves it as it is."""
-    if key in ("\x03", "\x15"):  # Ctrl-C and Ctrl-U.
-        return ""
-    if key in ("\x08", "\x7f"):  # Terminals differ in which they send for Backspace.
-        return unsent[:-1]
-    if key == "\x17":  # Ctrl-W.
-        words = unsent.rsplit(maxsplit=1)
-        return unsent[: unsent.rindex(words[-1])] if words else ""
-    if key.isprintable() or key == "\t":
-        return unsent + key
-    return unsent

@@ -110,13 +110,41 @@ def test_a_patch_is_recorded_as_an_edit_of_its_files():
 
 def test_esc_is_told_from_the_start_of_a_sequence():
     editor = Editor()
-    keys = [b"a\x1b[D", b"\x1b", b"b\x1b", b"[200~c\nd\x1b[201~\r"]
+    keys = [b"a\x1b[A", b"\x1b", b"b\x1b", b"[200~c\nd\x1b[201~\r"]
     assert [list(editor.feed(data)) for data in keys] == [[], [Key.ESCAPE], [], ["abc\nd"]]
 
 
 def test_the_usual_keys_erase_and_end_the_agent_only_on_an_empty_line():
     typed = b"wrong\x03one two  \x17thre\x04ee\x08\r\x17\x03"
     assert list(Editor().feed(typed)) == ["one three", Key.QUIT]
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent"),
+    [
+        ("helo\x1b[Dl", "hello"),
+        ("helo\x1bODl\x1bOC!", "hello!"),
+        ("b\x1b[1~a\x1b[4~c\x1b[H<\x1bOF>", "<abc>"),
+        ("b\x01\x1b[D\x7fa\x05\x1b[C\x1b[3~c", "abc"),
+        ("aéxb\x1b[D\x7f\x1b[H\x1b[3~", "éb"),
+        ("one three\x1bbtwo \x1b[H\x1b[1;5C,", "one, two three"),
+        ("one two three\x1b[1;5D\x17", "one three"),
+        ("a\x1b[A\x1bOB\x1bOP\x1bx\x1b[5~\x1b[1;2Db", "ab"),
+        ("ad\x1b[D\x1b[200~b\x01\x1b[D\x15\nc\x1b[201~", "ab\ncd"),
+        ("\x1b[200~5\u00a0km 👩\u200d💻\x1b[201~", "5\u00a0km 👩\u200d💻"),
+    ],
+)
+def test_keys_that_move_the_cursor_neither_type_nor_cancel_the_turn(typed, sent):
+    assert list(Editor().feed(f"{typed}\r".encode())) == [sent]
+
+
+def test_a_long_line_is_shown_around_its_cursor():
+    editor = Editor()
+    shown = []
+    for keys in (b"0123456789", b"\x1b[D", b"\x1b[D" * 4, b"\x1b[H"):
+        assert list(editor.feed(keys)) == []
+        shown.append(editor.line.drawn(4))
+    assert shown == ["6789", "678\x1b79\x1b8", "34\x1b756\x1b8", "\x1b70123\x1b8"]
 
 
 def test_everyday_commands_do_not_import_the_sdk():

@@ -10,7 +10,7 @@ from contextlib import suppress
 from supervisor.model.text import clean
 from supervisor.runtimes import input_box
 from supervisor.runtimes.acp.plan import ASKING, LABEL, STARTING
-from supervisor.runtimes.input_box import Editor, Key
+from supervisor.runtimes.input_box import Editor, Key, Line
 
 LONGEST_LINE = 20_000
 
@@ -50,22 +50,22 @@ class Terminal:
     async def confirm(self, request: str) -> bool:
         """Show a request, and wait until a person allows or refuses it."""
         async with self._one_question:
-            draft = self._editor.unsent
-            self._editor.unsent = ""
+            draft = self._editor.line
+            self._editor.line = Line()
             self._answer = asyncio.get_running_loop().create_future()
             self._draw(_indented(request, "?", longest=None))
             try:
                 return await self._answer
             finally:
                 self._answer = None
-                self._editor.unsent = draft
+                self._editor.line = draft
                 self._draw()
 
     def _draw(self, above: str = "") -> None:
         label = ASKING if self._answer else self._label
         room = max(1, min(50, shutil.get_terminal_size().columns - len(label) - 1))
         # With wrapping off, the last line stays one line however narrow the pane is.
-        input_box.show(f"{above}\x1b[?7l{label}{self._editor.shown(room)}\x1b[?7h")
+        input_box.show(f"{above}\x1b[?7l{label}{self._editor.line.drawn(room)}\x1b[?7h")
 
     def _read_keys(self) -> None:
         try:
