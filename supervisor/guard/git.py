@@ -137,7 +137,9 @@ def _checked_out(options: Options, args: list[str]) -> list[str]:
 
 def _judge_files(state: ShellState, verb: str, options: Options, args: list[str]) -> None:
     operands = options.operands
-    if _changes_checkout(state, verb, options, args):
+    if verb in ("checkout", "switch") and state.policy.finalists and resolve(state.cwd) == state.policy.worktree:
+        _judge_trying_an_attempt(state, args)
+    elif _changes_checkout(state, verb, options, args):
         state.write(".")
     if verb in ("init", "clone"):
         state.variables["git init"] = "yes"
@@ -165,18 +167,23 @@ def _changes_checkout(state: ShellState, verb: str, options: Options, args: list
     # A reviewer may not write, but the tests that it runs may, and it cannot approve until that is undone.
     if [verb, *args] == UNDO and resolve(state.cwd) == state.policy.worktree:
         return False
-    if _tries_an_attempt(state, verb, args):
-        return False
     return verb in MUTATING
 
 
-def _tries_an_attempt(state: ShellState, verb: str, args: list[str]) -> bool:
-    """Say whether the reviewer of a race only puts its own worktree on one of the commits that it may pick."""
+def _judge_trying_an_attempt(state: ShellState, args: list[str]) -> None:
+    """Let the reviewer of a race move its own HEAD, and nothing else.
+
+    Detached, any commit will do, even one that only the shell can tell: git then takes no branch and no path.
+    """
     names = [word for word in args if word not in ("--detach", "-d", "--quiet", "-q")]
-    if verb not in ("checkout", "switch") or len(names) != 1 or len(names[0]) < 7:
-        return False
-    is_finalist = any(commit.startswith(names[0]) for commit in state.policy.finalists)
-    return is_finalist and resolve(state.cwd) == state.policy.worktree
+    if len(names) == 1 and not names[0].startswith("-"):
+        is_finalist = len(names[0]) >= 7 and any(commit.startswith(names[0]) for commit in state.policy.finalists)
+        if is_finalist or Options(args).has("--detach -d"):
+            return
+    raise RefusedError(
+        "You may only read this worktree. To try an attempt, name its commit from your brief: "
+        "git checkout --detach COMMIT"
+    )
 
 
 def _judge_worktree(state: ShellState, operands: list[str]) -> None:

@@ -208,12 +208,16 @@ def test_a_read_only_seat_tests_and_reads_but_changes_nothing(root):
     assert list(refused(policy, changes)) == changes
 
 
-def test_the_reviewer_of_a_race_may_check_out_its_attempts_and_nothing_else(root):
+def test_the_reviewer_of_a_race_may_detach_its_own_head_and_nothing_else(root):
     policy = rules(
         root, writable=[f"{root}/tmp"], fenced=[f"{root}/wt", f"{root}/repo"], finalists=["0123456789abcdef"]
     )
     assert refused(policy, ["git checkout --detach 0123456789ab", "git switch -d 0123456"]) == {}
-    others = ["git checkout --detach fedcba987654", "git checkout 0123456 -- src", "git -C ../repo checkout 0123456"]
+    loops = [f'for c in {values}; do git checkout -q --detach "$c"; done' for values in ("A B", "$(cat list)")]
+    assert refused(policy, [*loops, "git checkout 0123456", "git checkout --detach main"]) == {}
+    others = ["git checkout A", "git checkout $c", "git checkout 0123456 -- src", "git switch -d -f 0123456"]
+    assert ["git checkout --detach COMMIT" in reason for reason in refused(policy, others).values()] == [True] * 4
+    others = ["git -C ../repo checkout --detach 0123456", "git checkout main", "git checkout --detach -B main"]
     assert list(refused(policy, others)) == others
 
 
