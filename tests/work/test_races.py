@@ -126,6 +126,21 @@ def test_the_check_discards_one_a_reviewer_picks_blind_and_that_commit_lands(rac
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("own_files", [[], ["notes.txt"]])
+def test_a_picker_that_stays_on_a_loser_has_only_its_own_files_salvaged(race, own_files):
+    desk, number, (loser, winner) = race()
+    build_all(desk, (loser, winner))
+    judge = desk.held(number).caller
+    desk.world.git("checkout", "--detach", desk.row(loser).head, cwd=judge.worktree)
+    for name in own_files:
+        Path(judge.worktree, name).write_text("mine")
+    pick(desk, number, winner)
+    desk.sweep_until(lambda: not desk.store.seats.get(judge.name).checkout)
+    kept = [event.data["ref"] for event in desk.events("work.salvaged")]
+    assert [desk.world.git("diff", "--name-only", f"{ref}^", ref) for ref in kept] == own_files
+
+
+@pytest.mark.slow
 def test_one_builder_makes_the_attempts_in_turn_and_the_row_says_what_it_waits_for(race):
     desk, number, (first, second) = race(ANNE, JUDGE)
     desk.held(first)
@@ -211,6 +226,29 @@ def test_one_budget_stops_every_attempt_and_the_answer_lets_them_go_on(race):
     assert [desk.row(attempt).owner for attempt in attempts] == [None, None]
     asks.answer(desk.human, ask.id, "continue")
     assert [desk.held(attempt).actor for attempt in attempts] == [seat.name for seat in seats]
+
+
+@pytest.mark.slow
+def test_a_race_that_meets_its_budget_twice_keeps_its_files_and_lands(race):
+    desk, number, (first, second) = race(fields={"budget": "$5"})
+
+    def overspend(seat):
+        metering._record_spending(desk.store, seat, None, Usage(time.time(), "shop", seat.name, None, 1, 0, 1, 6.0))
+        desk.sweep_until(lambda: desk.row(number).state == "blocked")
+        desk.sweep_until(lambda: not desk.store.seats.get(seat.name).checkout)
+        (ask,) = desk.asks()
+        asks.answer(desk.human, ask.id, "continue")
+
+    desk.build(first, {"price.txt": "nine"})
+    builder = desk.held(second).caller
+    Path(builder.worktree, "price.txt").write_text("half")
+    overspend(builder)
+    assert Path(desk.held(second).caller.worktree, "price.txt").read_text() == "half"
+    desk.build(second, {"price.txt": "ten"})
+    overspend(desk.held(number).caller)
+    pick(desk, number, second)
+    desk.settle()
+    assert (desk.world.on_trunk("price.txt"), len(desk.store.assignments.of(first))) == ("ten", 1)
 
 
 @pytest.mark.slow

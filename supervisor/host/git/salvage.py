@@ -20,7 +20,7 @@ def keep_work(tree: Worktree, why: str, uncommitted: Sequence[str], *, leaving: 
     paths = [path for path in uncommitted if not path.endswith("/")]  # A repository cannot be added.
     if paths:
         head = snapshot(tree, head, paths, why)
-    elif _is_on_lasting_branch(tree, leaving) or is_reachable(tree, head, leaving):
+    elif _is_on_lasting_branch(tree, leaving) or is_reachable(tree, head, leaving) or _is_only_visiting(tree, head):
         return None
     return keep_commit(tree, head, why)
 
@@ -28,6 +28,11 @@ def keep_work(tree: Worktree, why: str, uncommitted: Sequence[str], *, leaving: 
 def _is_on_lasting_branch(tree: Worktree, leaving: str | None) -> bool:
     """Say whether HEAD is on a branch that keeps it. A sandbox's own branches go when the sandbox does."""
     return not tree.enclosure and tree.branch() not in (None, leaving)
+
+
+def _is_only_visiting(tree: Worktree, head: str) -> bool:
+    """Say whether HEAD is detached at a submitted commit that we keep anyway, such as an attempt at a race."""
+    return not tree.branch() and bool(tree.outside.refs(f"refs/rig/heads/*/{head}", "objectname"))
 
 
 def keep_commit(tree: Worktree, commit: str, why: str) -> str:
