@@ -21,7 +21,7 @@ from supervisor.seats import handover, rate_limits
 from supervisor.seats.failures import Task
 from supervisor.seats.observe import ObservedSeat, last_lines
 from supervisor.seats.progress import ProgressTracker
-from supervisor.work import budgets, decider, stuck_seats, unfinished
+from supervisor.work import budgets, decider, refused_models, stuck_seats, unfinished
 from supervisor.workers import Workers
 
 CLOCK_JUMP = 60  # Passes are a second apart. A longer gap is a machine that slept or a clock that was set.
@@ -139,7 +139,7 @@ class Recovery:
             return True
         if not is_refused and not (reserved and seat.state in (SeatState.LIMITED, SeatState.ASLEEP)):
             return False
-        if not row or case.rig.state != RigState.UP:
+        if not row or case.rig.state != RigState.UP or refused_models.has_been_refused(seat, row):
             return False
         task = Task("passing its row on", seat)
         limited_at = reserved.since if reserved else seat.limit.at

@@ -28,7 +28,7 @@ from supervisor.planning import council, operator, rooms
 from supervisor.rules import accounts, retries, staffing, standing_asks
 from supervisor.rules.dispatch import Decision
 from supervisor.seats.observe import last_lines
-from supervisor.work import draft_rows, moot_asks, scheduler, witness
+from supervisor.work import draft_rows, moot_asks, refused_models, scheduler, witness
 from supervisor.workers import ErrorBoundary, Workers
 
 
@@ -180,8 +180,11 @@ def _asks_for_user(
     yield from standing_asks.about_rows(rig, rows, decisions, seats)
     yield from standing_asks.about_disk(rig, files.full(this_pass.context.home.root, rig.repo))
     yield from standing_asks.about_pulls(rig, rows, now)
-    yield from standing_asks.about_seats(rig, seats, messages, decisions, partial(_screen_of, this_pass), standing, now)
-    yield from standing_asks.about_limits(rig, seats, standing)
+    others = refused_models.without_refused(seats, this_pass.snapshot.owned_rows)
+    yield from standing_asks.about_seats(
+        rig, others, messages, decisions, partial(_screen_of, this_pass), standing, now
+    )
+    yield from standing_asks.about_limits(rig, others, standing)
     yield from standing_asks.about_reviewers(rig, decisions, standing, any_away, now)
 
 

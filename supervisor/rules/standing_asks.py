@@ -165,7 +165,8 @@ def about_limits(rig: Rig, seats: Sequence[Seat], standing: Sequence[Ask]) -> It
         answered_at = next((ask.closed_at for ask in standing if ask.cause == cause), None)
         if answered_at and any(seat.limit.at > answered_at for seat in alike):
             continue  # It was refused again after the answer. That ask ends now, and the next sweep raises a new one.
-        about = f"{runtime} for {listed(seat.local_name for seat in alike)}: {alike[0].limit.detail or 'a limit'}."
+        detail = alike[0].limit.detail.rstrip(". ") or "a limit"
+        about = f"{runtime} for {listed(seat.local_name for seat in alike)}: {detail}."
         if kind == AskKind.LOGIN:
             text = f"The login was refused to {about} Log in again, then answer to have them relaunched."
         else:

@@ -3,6 +3,8 @@
 A misspelt name must cost only that row. Passed on, it would put one seat after another out of work.
 """
 
+from collections.abc import Mapping, Sequence
+
 from supervisor.inbox import asks, messages
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
@@ -26,6 +28,11 @@ def has_been_refused(seat: Seat, row: Row) -> bool:
         return (seat.focus.next.choice if seat.focus.next else seat.choice) != Choice()
     is_refused = seat.state == SeatState.LIMITED and seat.limit.kind == LimitKind.REFUSED
     return is_refused and seat.choice != Choice() and seat.focus.row == row.id
+
+
+def without_refused(seats: Sequence[Seat], owned_rows: Mapping[str, Row]) -> list[Seat]:
+    """Leave out the seats whose trouble is their row's model. The row's ask covers that."""
+    return [seat for seat in seats if not (seat.name in owned_rows and has_been_refused(seat, owned_rows[seat.name]))]
 
 
 def block(store: Store, row: Row, seat: Seat) -> Row:

@@ -59,6 +59,7 @@ def test_a_model_that_the_provider_does_not_know_blocks_its_row_and_the_next_is_
     assert "opsu" in world.ask("model")["text"]
     world.row_becomes(other, stage="review")
     assert (world.row(wrong)["state"], len(world.json("asks"))) == ("blocked", 2)  # The other: it has no reviewer.
+    assert (world.events("ask.withdrawn"), world.events("work.failed")) == ([], [])
 
 
 @pytest.mark.slow

@@ -193,6 +193,7 @@ def test_a_model_that_cannot_be_run_costs_its_row_and_no_seat(desk, trouble):
     (ask,) = team.asks()
     assert (ask.kind, team.row(number).state) == ("model", "blocked")
     assert all(text in ask.text for text in ("puppet opsu", "no such model"))
+    assert (len(team.events("ask.raised")), team.events("work.failed")) == (1, [])
     seat = launch(team)
     assert (seat.spec.model, seat.state, seat.limit.kind) == (None, "starting", None)
     team.store.seats.update(seat, state=SeatState.ASLEEP)
