@@ -25,7 +25,8 @@ class PlanTicks:
         if not waiting or rig.state != RigState.UP or key in busy:
             return
         has_own_row = late_ticks.has_row_on_its_way(rows)
-        stamp = ([(row.id, row.base) for row in waiting], late_ticks.plans_at_work(rows), has_own_row)
+        wanted = [(row.id, row.base, row.reverted_by) for row in waiting]
+        stamp = (wanted, late_ticks.plans_at_work(rows), has_own_row)
         task = Task("ticking its plans", rig)
         last_stamp, looked_at = self._last_looks.get(rig.name, (None, 0))
         is_due = task.failure or stamp != last_stamp or time.monotonic() - looked_at > LOOK_EVERY

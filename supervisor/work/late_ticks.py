@@ -74,7 +74,6 @@ def _settle(store: Store, rows: Sequence[Row]) -> None:
 def _tick_on_disk(rig: Rig, base: str, file: str, rows: Sequence[Row]) -> list[Row]:
     """Tick the user's own copy of a plan, if no commit can. Return the rows that a commit has yet to tick."""
     git = Git(rig.repo)
-    rows = [row for row in rows if not row.reverted_by]
     tip = git.commit(rig.rules.tip_of(base))
     committed = file_edits.read(git, tip, [file]).get(file) if tip and not file.startswith("/") else None
     checkouts = {Path(row.plan_entry.checkout) for row in rows if row.plan_entry.checkout}
@@ -82,8 +81,9 @@ def _tick_on_disk(rig: Rig, base: str, file: str, rows: Sequence[Row]) -> list[R
         for checkout in checkouts:
             _tick_file(checkout / file, rows)
         return []
-    is_ticked = ticking.ticked(committed, [row.plan_entry for row in rows]) == committed
-    lacking = [] if is_ticked else [row for row in rows if ticking.ticked(committed, [row.plan_entry]) != committed]
+    standing = [row for row in rows if not row.reverted_by]
+    is_ticked = ticking.ticked(committed, [row.plan_entry for row in standing]) == committed
+    lacking = [] if is_ticked else [row for row in standing if ticking.ticked(committed, [row.plan_entry]) != committed]
     holder = git.checkout_of(base)
     if holder and plan_ticks.is_being_edited(rig, base, file) and not (rig.rules.push and lacking):
         _tick_file(holder / file, rows)
@@ -92,10 +92,12 @@ def _tick_on_disk(rig: Rig, base: str, file: str, rows: Sequence[Row]) -> list[R
 
 
 def _tick_file(path: Path, rows: Sequence[Row]) -> None:
+    """Tick these rows' tasks, and untick those of the rows that have been reverted."""
     if not path.is_file() or path != path.resolve():
         return
     before = path.read_bytes()
-    after = ticking.ticked(before, [row.plan_entry for row in rows])
+    after = ticking.ticked(before, [row.plan_entry for row in rows if row.reverted_by], done=False)
+    after = ticking.ticked(after, [row.plan_entry for row in rows if not row.reverted_by])
     if after != before and path.read_bytes() == before:  # The user may have saved it meanwhile.
         files.write(path, after, path.stat().st_mode & 0o777)
 

@@ -24,6 +24,15 @@ def on_disk(team):
     return (team.world.repo / TASKS).read_text()
 
 
+def revert(team, number, made):
+    reverts.revert(team.human, [number])
+    team.sweep_until(lambda: team.row(made).stage != "build")
+    if team.row(made).stage == "review":
+        team.approve(made)
+    team.settle()
+    team.sweep(2)
+
+
 @pytest.fixture
 def team(desk):
     team = desk(check="true")
@@ -67,13 +76,22 @@ def test_a_revert_takes_back_its_own_tick_alone(team):
     for number in (1, 2, 3):
         finish(team, number)
     rows.cancel(team.human, 4)
-    reverts.revert(team.human, [2])
-    team.sweep_until(lambda: team.row(5).stage != "build")
-    if team.row(5).stage == "review":
-        team.approve(5)
-    team.settle()
-    team.sweep(2)
+    revert(team, 2, made=5)
     assert committed(team) == ticks("T001", "T003")
+
+
+@pytest.mark.slow
+def test_a_revert_unticks_a_plan_outside_git_and_its_own_revert_ticks_it_again(desk):
+    team = desk(check="true")
+    write(team.world.repo, {TASKS: SPEC_KIT})
+    load(team, FEATURE)
+    for number in (1, 2, 3):
+        finish(team, number)
+    rows.cancel(team.human, 4)
+    revert(team, 2, made=5)
+    assert on_disk(team) == ticks("T001", "T003")
+    revert(team, 5, made=6)
+    assert on_disk(team) == ticks("T001", "T002", "T003")
 
 
 def test_the_last_task_is_ticked_though_it_lands_nothing(desk):
