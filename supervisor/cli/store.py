@@ -7,7 +7,7 @@ from supervisor.cli.hosts import naming
 from supervisor.cli.transport import call, require_local, session
 from supervisor.doctor import damaged_store
 from supervisor.host.home import Home
-from supervisor.model.text import listed
+from supervisor.model.text import counted, listed
 from supervisor.ops import storage
 
 
@@ -33,7 +33,7 @@ def status(as_json: bool) -> None:
         "version": info["version"],
         "host": info["host"],
         "size": f"{info['bytes'] / 1e6:,.1f} MB",
-        "holds": info["counts"],
+        "holds": [counted(count, table.removesuffix("s")) for table, count in info["counts"].items()],
     }
     output.report(info, as_json, output.fields(shown))
 

@@ -133,7 +133,11 @@ def _what_seats_may_do(team: TeamView) -> list[str]:
             texts.append(f"starts each row on {', then moves up to '.join(map(_step_label, seat['steps']))}.")
         for text in dict.fromkeys(texts):
             alike.setdefault(text, []).append(local_name(seat["name"]))
-    return [f"{listed(names, 4)} {text}" for text, names in alike.items()]
+    return [f"{_each_of(names)} {text}" for text, names in alike.items()]
+
+
+def _each_of(names: list[str]) -> str:
+    return f"Each of {listed(names, 4)}" if len(names) > 1 else names[0]
 
 
 def _what_step_may_do(step: StepView) -> str:

@@ -6,7 +6,7 @@ import click
 
 from supervisor.cli import options, output
 from supervisor.cli.transport import call
-from supervisor.model.text import age
+from supervisor.model.text import age, dollars
 from supervisor.ops import usage as operations
 from supervisor.rules.budget import looking_back
 from supervisor.views.accounts import AccountView, WindowView
@@ -21,9 +21,7 @@ def _count(number: int | None) -> str | None:
 
 
 def _dollars(amount: float | None) -> str | None:
-    if amount is None:
-        return None
-    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+    return None if amount is None else dollars(amount)
 
 
 def _model_columns(entry: ModelUsageView) -> output.Cells:

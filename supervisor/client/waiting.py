@@ -133,7 +133,8 @@ class Waiter:
             if subject["state"] == "failed":
                 raise RigError(f"{name} has failed. See: rig seat status {target}")
         advice = f"To go on without missing a change, add {self.SINCE.format(since)}"
-        raise TimedOut(f"{name} is still {visits['states'][-1]}. {advice}")
+        why = f"rig queue why {target}" if visits["row"] else f"rig seat status {target}"
+        raise TimedOut(f"{name} is still {visits['states'][-1]}. See: {why}\n{advice}")
 
     def receipts(
         self, sent: list[MessageView], until: Literal["settled", "answered_at"] = "settled"

@@ -8,7 +8,7 @@ from textual.content import Content
 from supervisor.console import drawing
 from supervisor.console.drawing import FAINT, MUTED, Line, line, text
 from supervisor.console.readings import Control, Fleet, Focus
-from supervisor.model.text import counted
+from supervisor.model.text import counted, dollars
 from supervisor.views.dashboard import RigTodayView, SeatAtWorkView
 from supervisor.views.news import NewsView
 
@@ -109,7 +109,7 @@ def spend(rigs: list[RigTodayView]) -> str:
     """Describe today's tokens and cost. A cost that no CLI has reported is left out rather than shown as zero."""
     tokens = drawing.count(sum(rig["tokens_today"] or 0 for rig in rigs))
     cost = sum(rig["cost_today"] or 0 for rig in rigs)
-    return f"{tokens} tokens · ${cost:,.2f}" if cost else f"{tokens} tokens"
+    return f"{tokens} tokens · {dollars(cost)}" if cost else f"{tokens} tokens"
 
 
 def today(data: Focus, width: int, height: int) -> list[Line]:

@@ -103,6 +103,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{ending}"
 
 
+def dollars(amount: float) -> str:
+    """Write a cost, so that a small one does not look free."""
+    return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known word, or all of them."""
     from difflib import get_close_matches  # Late, as only a mistake needs it.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from supervisor.model.errors import BadInput
 from supervisor.model.rows import Row
 from supervisor.model.settings import EVERY_WINDOW, Amount
-from supervisor.model.text import duration
+from supervisor.model.text import dollars, duration
 from supervisor.rules import contract
 
 SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
@@ -76,7 +76,7 @@ def words(amount: Amount, joined: str = " or ") -> str:
     """Write an amount out, as in `$5.00 or 2,000 tokens`."""
     parts = []
     if amount.dollars:
-        parts.append(f"${amount.dollars:,.2f}")
+        parts.append(dollars(amount.dollars))
     if amount.tokens:
         parts.append(f"{amount.tokens:,} tokens")
     return joined.join(parts)

@@ -239,7 +239,7 @@ def _restart_or_give_up(store: Store, rules: RigSettings, seat: Seat, output: st
 
 
 def _give_up(store: Store, seat: Seat, verdict: str, output: str) -> None:
-    reason = f"{verdict}. Its last output:\n{output or '(none)'}\nFix the cause, then: rig launch {seat.name}"
+    reason = f"{verdict}.\nIts last output:\n{output or '(none)'}\nFix the cause, then: rig launch {seat.name}"
     set_state(store, seat, SeatState.FAILED, reason)
 
 

@@ -168,7 +168,7 @@ def test_an_edit_reaches_the_holder_and_a_circle_is_refused(world):
     third = world.create("Third", "--after", second)
     assert "for ever" in world.refusal("queue", "edit", second, "--after", third)
     assert "has started" in world.refusal("queue", "edit", first, "--flow", "task")
-    world.refusal("wait", third, "--timeout", "0.2s", status=3)
+    assert f"rig queue why {third}" in world.refusal("wait", third, "--timeout", "0.2s", status=3)
     assert "left out" in world.rig("queue", "list", "--limit", 2).stderr
 
 

@@ -129,6 +129,10 @@ def test_a_budget_that_cannot_be_meant_is_refused(text):
         budget.parse([text])
 
 
+def test_a_small_cost_does_not_look_free():
+    assert [budget.words(Amount(dollars=cost)) for cost in (0.004, 0.006, 1200)] == ["<$0.01", "$0.01", "$1,200.00"]
+
+
 def test_a_draft_that_only_ends_in_the_command_to_quit_is_the_users():
     lines = ("ask: bye", "ask: good bye", "ask:")
     found = [box_holds_only(Screen((line,), len(line), 0, ""), {"ready": r"^ask:\s*$"}, "bye") for line in lines]

@@ -8,7 +8,7 @@ from supervisor import runtimes
 from supervisor.model.names import HUMAN, local_name
 from supervisor.model.rigs import Rig
 from supervisor.model.seats import Seat
-from supervisor.model.text import listed
+from supervisor.model.text import dollars, listed
 from supervisor.model.usage import Usage
 from supervisor.store.store import Store
 from supervisor.views.summary.history import History
@@ -69,7 +69,7 @@ def _in_words(cost: CostView) -> str:
         return f"not reported by {_names(silent)}" if silent else "no usage was reported"
     parts = []
     if cost["dollars"] is not None:
-        parts.append(f"${cost['dollars']:,.2f}{_without(cost['dollars_leave_out'])}")
+        parts.append(f"{dollars(cost['dollars'])}{_without(cost['dollars_leave_out'])}")
     if cost["tokens"] is not None:
         parts.append(f"{cost['tokens']:,} tokens{_without(cost['tokens_leave_out'])}")
     if cost["dollars"] is None:
