@@ -180,6 +180,20 @@ def _why_keep_ref(session: Session, rig: Rig, git: Git, name: str, commit: str) 
     return _why_checked_out(git, name)
 
 
+def drop_if_squashed(session: Session, rig: Rig, git: Git, branch: str) -> bool:
+    """Delete a row's branch whose work is on the trunk as another commit. Return whether it is now gone."""
+    row = session.store.rows.with_branch(rig.name, branch)
+    commit = git.tip(f"refs/heads/{branch}")
+    landed_as = _landed_as(session, git, row, commit) if row else None
+    trunk = git.commit(rig.rules.tip_of(rig.rules.trunk))
+    if not (landed_as and trunk and git.commit(landed_as) and git.is_ancestor(landed_as, trunk)):
+        return False
+    if git.checkout_of(branch):
+        return False
+    git.drop_ref(f"refs/heads/{branch}", commit)
+    return True
+
+
 def _landed_as(session: Session, git: Git, row: Row, commit: str) -> str | None:
     """Return the commit as which this one landed, by itself or with its mission. A squash makes them differ."""
     if row.attempt_of and row.state == RowState.DONE and row.head and git.commit(row.head):

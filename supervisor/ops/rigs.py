@@ -118,6 +118,7 @@ def _remove_other_worktrees(session: Session, rig: Rig) -> list[str]:
 def _remove_merged_branches(session: Session, rig: Rig) -> list[str]:
     """Remove the branches of rows and missions that are on the trunk. Return the others."""
     from supervisor.host.git.repository import Git
+    from supervisor.ops import gc
 
     git = Git(rig.repo)
     if not (git.path / ".git").exists():
@@ -126,6 +127,7 @@ def _remove_merged_branches(session: Session, rig: Rig) -> list[str]:
     branches += [branch.name for branch in session.store.mission_branches.all(rig.name) if branch.ours]
     kept = []
     for branch in branches:
-        if not git.drop_if_merged(branch, rig.rules.tip_of(rig.rules.trunk)):
+        is_gone = git.drop_if_merged(branch, rig.rules.tip_of(rig.rules.trunk))
+        if not is_gone and not gc.drop_if_squashed(session, rig, git, branch):
             kept.append(branch)
     return kept

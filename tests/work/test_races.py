@@ -19,6 +19,7 @@ from supervisor.ops import (
     imports,
     missions,
     proofs,
+    rigs,
     rows,
     salvage,
     stages,
@@ -138,6 +139,20 @@ def test_a_picker_that_stays_on_a_loser_has_only_its_own_files_salvaged(race, ow
     desk.sweep_until(lambda: not desk.store.seats.get(judge.name).checkout)
     kept = [event.data["ref"] for event in desk.events("work.salvaged")]
     assert [desk.world.git("diff", "--name-only", f"{ref}^", ref) for ref in kept] == own_files
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("strategy", ["merge", "squash"])
+def test_removing_the_team_keeps_only_the_loser_as_unmerged(race, strategy):
+    desk, number, (loser, winner) = race(land={"strategy": strategy})
+    build_all(desk, (loser, winner))
+    pick(desk, number, winner)
+    desk.settle()
+    rigs.down(desk.human, "shop")
+    for seat in desk.store.seats.all("shop"):
+        desk.store.seats.update(seat, launch=None, reconciled=True)
+    assert rigs.remove(desk.human, "shop")["kept"] == [f"rig/shop/row/{loser}"]
+    assert desk.world.git("branch", "--format=%(refname:short)").split() == ["main", f"rig/shop/row/{loser}"]
 
 
 @pytest.mark.slow
