@@ -30,6 +30,12 @@ def test_each_box_is_one_task_with_all_its_words(titles):
     assert summaries(checklist(*titles).replace("[ ] ", "[ ]")) == list(titles)
 
 
+def test_a_task_that_was_saved_in_a_terminals_colours_is_read_and_ticked():
+    text = "\x1b[32m- [ ] Add login\x1b[0m\n- [ ] Add logout\n"
+    assert summaries(text) == ["Add login", "Add logout"]
+    assert ticked(text, TODO, "line 1") == text.replace("[ ]", "[x]", 1)
+
+
 def test_a_criterion_that_begins_with_a_number_is_no_task():
     assert summaries("- [ ] Add login\n## Acceptance criteria\n- [ ] 100 users can sign in\n") == ["Add login"]
 

@@ -18,7 +18,7 @@ from supervisor.model.errors import BadInput, NoTasks
 from supervisor.model.plan_entries import PlanFormat, TaskMark
 from supervisor.model.row_fields import RowFields
 from supervisor.model.rows import RowState
-from supervisor.model.text import listed, unfenced
+from supervisor.model.text import clean, listed, unfenced
 from supervisor.rules.verify_commands import PLAN_LINE
 
 CHECKPOINT = r"(?i)\W*(?:final\s+)?checkpoint\b"
@@ -26,7 +26,7 @@ CHECKPOINT = r"(?i)\W*(?:final\s+)?checkpoint\b"
 
 def read(upload: Upload, mission: str | None = None) -> Reading:
     """Read a plan. Raise BadInput if it has no tasks, or its tasks cannot be put in order."""
-    text = unfenced(upload["files"][0]["text"])
+    text = unfenced(clean(upload["files"][0]["text"]))
     document = blocks.parse(text, upload["name"])
     found = tasks.find(document, upload["name"])
     skipped = leftovers.of(document, found)

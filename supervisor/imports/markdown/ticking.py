@@ -7,12 +7,12 @@ from supervisor.imports.markdown import blocks, plan, task_line, tasks
 from supervisor.imports.markdown.task_line import Box
 from supervisor.imports.markdown.tasks import Task
 from supervisor.model.plan_entries import TaskMark
-from supervisor.model.text import unfenced
+from supervisor.model.text import clean, unfenced
 
 
 def ticked(lines: list[str], choose: Callable[[Sequence[TaskMark]], set[TaskMark]], *, done: bool) -> list[str]:
     """Return the lines with the chosen tasks ticked, or if not `done` unticked. `choose` is given every task."""
-    document = blocks.parse(unfenced("\n".join(lines)), "the plan")
+    document = blocks.parse(unfenced(clean("\n".join(lines))), "the plan")
     found = tasks.find(document, "the plan").tasks
     marks = plan.marks_of(document, found)
     chosen = choose(list(marks.values()))
