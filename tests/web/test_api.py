@@ -257,10 +257,13 @@ def test_the_stream_resumes_and_ends_with_its_token(api, team, request):
     assert list(from_now) == []
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(60, marks=pytest.mark.slow)])
 @pytest.mark.slow
-def test_schemathesis_finds_no_server_error(api, team, examples):
-    """Half of the cases get names that exist, or few would pass the look-up. No supervisor runs, so no agent does."""
+@pytest.mark.parametrize(("examples", "share", "shares"), [(5, 0, 1), *((60, share, 8) for share in range(8))])
+def test_schemathesis_finds_no_server_error(api, team, examples, share, shares):
+    """Half of the cases get names that exist, or few would pass the look-up. No supervisor runs, so no agent does.
+
+    The short run has every route work on one store. The long one is dealt into shares, which each fit the time limit.
+    """
     team.create()
     asks.ask(team.acting(BUILDER), "Which one?")
     api.post("/api/messages", {"seat": BUILDER, "text": "Hello"})
@@ -286,12 +289,13 @@ def test_schemathesis_finds_no_server_error(api, team, examples):
 
         run()
 
-    for operation in (result.ok() for result in schema.exclude(path="/api/events/stream").get_all_operations()):
+    operations = [result.ok() for result in schema.exclude(path="/api/events/stream").get_all_operations()]
+    for operation in operations[share::shares]:
         takes_input = operation.body or operation.query or operation.path_parameters
         for mode in schemathesis.GenerationMode if takes_input else [schemathesis.GenerationMode.POSITIVE]:
             try_out(operation, mode)
     assert statuses >= {200, 404, 422}
-    assert statuses & {201, 202}
+    assert shares > 1 or statuses & {201, 202}
 
 
 @pytest.mark.slow
