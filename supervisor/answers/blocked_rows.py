@@ -47,7 +47,7 @@ def retry_or_reset_model(session: Session, ask: Ask) -> None:
     store = session.store
     for row in store.rows.blocked_on(ask):
         if ask.chosen == Option.RESET:
-            whole = races.whole(store, row)
+            whole = races.root_row(store, row)
             for one in (whole, *races.open_attempts(store, whole)):
                 store.rows.update(one, model=None, model_family="", effort=None, setbacks={})
         move(store, row, Move.UNBLOCK, session.actor)

@@ -30,7 +30,7 @@ def key(row: Row) -> str:
 class PullRequestPolling:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
-        self.accounts = {via: ForgeMemory() for via in Via}
+        self.memories = {via: ForgeMemory() for via in Via}
         self.one_at_a_time = threading.Lock()  # As GitHub asks.
         self.due: dict[str, dict[int, float]] = {}  # By rig and row.
         self._event_cursors: dict[str, int] = {}
@@ -38,7 +38,7 @@ class PullRequestPolling:
     def sweep(self, context: Context, rig: Rig, rows: Sequence[Row], held: set[str]) -> None:
         """Start a poll of each pull request that is due. `held` are the keys that workers hold."""
         followed = [row for row in rows if row.pull.number and not row.finished]
-        pause = self.accounts[rig.rules.via].pause
+        pause = self.memories[rig.rules.via].pause
         now = time.time()
         due = self._schedule(context, rig, followed, now)
         for row in followed:
@@ -68,7 +68,7 @@ class PullRequestPolling:
     def _close(self, context: Context, rig: Rig, number: int) -> None:
         row = find(context.store, number)
         if row.finished and row.pull.ours_to_close:
-            closing.close(PullRequestTracker(context, rig, row, self.accounts[rig.rules.via]))
+            closing.close(PullRequestTracker(context, rig, row, self.memories[rig.rules.via]))
 
     def _schedule(self, context: Context, rig: Rig, rows: Sequence[Row], now: float) -> dict[int, float]:
         """Update and return the time at which each row is next polled."""
@@ -109,7 +109,7 @@ class PullRequestPolling:
         row = find(context.store, number)
         if row.finished:
             return
-        tracker = PullRequestTracker(context, rig, row, self.accounts[rig.rules.via])
+        tracker = PullRequestTracker(context, rig, row, self.memories[rig.rules.via])
         try:
             if look(tracker):
                 tracker.update_pull(offered=None)

@@ -52,7 +52,7 @@ class Landings:
         """Start the repository's next job if it is free, and say why the other rows wait."""
         uses_forge = rig.rules.via.is_forge
         waiting = [row for row in rows if _waits_to_land(context, rig, row)]
-        forge_pause = self.pulls.accounts[rig.rules.via].pause if uses_forge else ""
+        forge_pause = self.pulls.memories[rig.rules.via].pause if uses_forge else ""
         no_check.release(context.store, rig, rows)
         if rig.state == RigState.UP:
             if rig.repo not in busy:
@@ -240,7 +240,7 @@ class Landings:
     def _make_train(self, context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> Train:
         if rig.rules.via.is_forge and not any(row.on_mission_branch for row in rows):
             return PullRequestLander(
-                context, rig.name, base, self.workers.running, memory=self.pulls.accounts[rig.rules.via]
+                context, rig.name, base, self.workers.running, memory=self.pulls.memories[rig.rules.via]
             )
         return Train(context, rig.name, base, self.workers.running)
 

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 LOG_BYTES = 2 << 20
 STOP_SECONDS = 8  # For the jobs to give up.
 OPEN_FILES = 1024  # As many as `select` can watch.
+# Seconds. A job waits this long for the interpreter after each system call while a pass runs. Python's own is 0.005.
+THREAD_TURN = 0.0005
 
 
 def _allow_open_files() -> None:
@@ -52,6 +54,7 @@ def run(home: Home) -> None:
     renewal = Renewal(home, __name__, must_serve=True)
     _start_logging(home)
     _allow_open_files()
+    sys.setswitchinterval(THREAD_TURN)
     spool.listen_to_all(home.root)
     workers = Workers(Home(home.root), open_context)  # From here on, the store is the one that is remembered.
     told_to_stop = _stop_on_signals(workers)

@@ -59,7 +59,7 @@ class RigSweep:
         self.missions = Missions(workers)
         self.landings = Landings(workers)
         self.plan_ticks = PlanTicks(workers)
-        self.sources = Sources(workers, self.landings.pulls.accounts)
+        self.sources = Sources(workers, self.landings.pulls.memories)
         self.tidying = Tidying(workers)
         self.circles = other_rigs.Circles()
 

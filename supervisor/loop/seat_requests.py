@@ -16,10 +16,16 @@ from supervisor.session import Session, seat_of
 log = logging.getLogger(__name__)
 
 
+def load_operations(only: str | None = None) -> None:
+    """Import the modules of operations, or only the one that has the operation of this name."""
+    for module in _modules():
+        if only is None or only.startswith(f"{module}."):
+            importlib.import_module(f"{ops.__name__}.{module}")
+
+
 @cache
-def load_operations() -> None:
-    for module in pkgutil.iter_modules(ops.__path__):
-        importlib.import_module(f"{ops.__name__}.{module.name}")
+def _modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(ops.__path__)]
 
 
 def serve(context: Context, seat: str, item: spool.Item) -> None:
@@ -27,13 +33,14 @@ def serve(context: Context, seat: str, item: spool.Item) -> None:
     request = spool.take(item)
     if request is None:
         return
-    load_operations()
     reply: dict[str, object] = {"error": "The supervisor could not run that command. Tell the user.", "status": 1}
     try:
         caller = seat_of(context, item.launch)
         if caller.name != seat:
             raise RigError("That launch id belongs to another seat. Do not change RIG_LAUNCH_ID.")
-        operation = OPERATIONS.get(str(request.get("operation")))
+        name = str(request.get("operation"))
+        load_operations(name)
+        operation = OPERATIONS.get(name)
         if not operation:
             raise BadInput("The supervisor does not know that command. Ask the user to restart it.")
         if caller.spec.sandbox:

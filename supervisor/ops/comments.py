@@ -35,7 +35,7 @@ def add(session: Session, number: int, text: str, files: Uploads = (), lines: Se
     on_lines = _on_lines(session, row, lines)
     attached = attachments.accept(session.context, rig.name, files)
     with store.transaction():
-        row = races.whole(store, find(store, number))
+        row = races.root_row(store, find(store, number))
         _require_reader(row)
         now = time.time()
         new_remarks = _passed_on(session, row)

@@ -198,7 +198,7 @@ def _landed_as(session: Session, git: Git, row: Row, commit: str) -> str | None:
     """Return the commit as which this one landed, by itself or with its mission. A squash makes them differ."""
     if row.attempt_of and row.state == RowState.DONE and row.head and git.commit(row.head):
         # It won, so its files landed with the row that it became.
-        return None if git.differing(commit, row.head) else races.whole(session.store, row).landed_as
+        return None if git.differing(commit, row.head) else races.root_row(session.store, row).landed_as
     merged = row.landing.merged if row.state == RowState.DONE and commit == row.head else None
     final_row = mission_rows.final_row_of(session.store, row)
     if final_row and final_row.head and (merged or git.is_ancestor(commit, final_row.head)):

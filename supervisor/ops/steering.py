@@ -17,7 +17,7 @@ from supervisor.session import Session
 from supervisor.views.rows import ClaimedRowView, ReleasedRowView, RowView, hold_view, row_view
 from supervisor.views.why import WhyView, why_view
 from supervisor.work import assign, budgets, holding, queue_state, wakeups
-from supervisor.work.races import whole
+from supervisor.work.races import root_row
 from supervisor.work.row_access import changeable_row
 from supervisor.work.row_edits import agent_named, refuse_last_reviewer
 from supervisor.work.transitions import draft_reason, find, move
@@ -213,7 +213,7 @@ def hold(session: Session, number: int, reason: str) -> RowView:
     store = session.store
     reason = one_line(reason, "reason", holds.MAX_REASON)
     with store.transaction():
-        row = whole(store, find(store, number))
+        row = root_row(store, find(store, number))
         number = row.id
         if session.caller and session.caller.rig != row.rig:
             raise RigError(f"Row {number} belongs to {row.rig}. Leave it.")
@@ -235,7 +235,7 @@ def release(session: Session, number: int) -> ReleasedRowView:
     store = session.store
     with store.transaction():
         row = find(store, number)
-        raced = whole(store, row)
+        raced = root_row(store, row)
         if raced.holds:
             row = raced
         rig = session.context.rig(row.rig)

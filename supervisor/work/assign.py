@@ -174,7 +174,7 @@ def is_still_wanted(context: Context, planned: Row, seat: Seat) -> bool:
         return False
     if row.attempts != planned.attempts or _is_scope_taken(store, row):
         return False
-    raced = races.whole(store, row)
+    raced = races.root_row(store, row)
     if row.attempt_of and (raced.state != RowState.ACTIVE or raced.hold):
         return False
     if seat.name == HUMAN:
@@ -218,7 +218,7 @@ def _work_so_far(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Ro
     # A diff from a trunk that has been rewritten would show what landed earlier as the row's own.
     is_trunk_rewritten = screened.built_on and not tree.is_ancestor(screened.built_on, base)
     merges = [proof for proof in proofs if proof.kind == ProofKind.MERGE and proof.commit == row.head]
-    whole = races.whole(store, row)
+    whole = races.root_row(store, row)
     before_race = store.assignments.of(whole.id) if row.attempt_of else []
     values: dict[str, Any] = {
         "mission": mission_plans.for_brief(store, rig, whole),
@@ -310,7 +310,7 @@ def _check_out(context: Context, rig: Rig, seat: Seat, tree: Worktree, row: Row)
 
 def _work_before_race(store: Store, tree: Worktree, row: Row) -> str | None:
     """Return the latest commit of the row that an attempt is at, if it had been begun."""
-    branch = races.whole(store, row).race.branch if row.attempt_of else None
+    branch = races.root_row(store, row).race.branch if row.attempt_of else None
     return tree.commit(f"refs/heads/{branch}") if branch else None
 
 

@@ -59,7 +59,7 @@ def join(
     """
     remarks.attach(store, row, new_remarks)
     actor = actor or new_remarks[-1].by
-    whole = races.whole(store, row)
+    whole = races.root_row(store, row)
     is_for_all = any(remark.kind != RemarkKind.ASSUMPTION for remark in new_remarks)
     is_for_picker = author is not None and author.name == whole.owner
     if not whole.race.is_on or is_for_picker or (row.attempt_of and not is_for_all):
@@ -73,7 +73,7 @@ def join(
 def tell_other_attempts(store: Store, rig: Rig, attempt: Row, answer: Remark) -> None:
     """Pass the answer to one attempt's question on to the seats that are building the others."""
     said = answer._replace(text=f"{answer.text}\n\nThat answers the question: {answer.question}")
-    for other in races.open_attempts(store, races.whole(store, attempt)):
+    for other in races.open_attempts(store, races.root_row(store, attempt)):
         owner = store.seats.get(other.owner)
         if owner and other.id != attempt.id:
             _tell_owner(store, rig, owner, other, [said])

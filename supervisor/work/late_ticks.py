@@ -6,7 +6,7 @@ from pathlib import Path
 
 from supervisor.context import Context
 from supervisor.host import files
-from supervisor.host.git import file_edits, spans, trial_commits
+from supervisor.host.git import file_edits, signing, trial_commits
 from supervisor.host.git.repository import Git
 from supervisor.imports import ticking
 from supervisor.imports.item import digest_of
@@ -115,7 +115,7 @@ def _file_ticks(context: Context, rig: Rig, base: str, rows: Sequence[Row]) -> N
         return
     plans = listed(sorted({row.plan_entry.file for row in rows}), 3)
     summary = f"Tick what {counted(len(rows), 'row')} did in {plans}"[:250]
-    head = spans.commit_tree(git, tree, tip, summary)
+    head = signing.commit(git, tree, [tip], summary)
     lines = [f"- {row.plan_entry.file}: {row.summary} (row {row.id})" for row in rows[:MOST_NAMED]]
     body = "\n".join(["These are done. Mark them so in their plan, and change nothing else.", *lines])
     with store.transaction():

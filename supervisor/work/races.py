@@ -17,7 +17,7 @@ def begin(store: Store, row: Row, attempts: int) -> Row:
     return store.rows.update(row, race=row.race._replace(asked=min(max(attempts, row.attempts), MAX_ATTEMPTS)))
 
 
-def whole(store: Store, row: Row) -> Row:
+def root_row(store: Store, row: Row) -> Row:
     """Return the row that this one is an attempt at, or else this one."""
     return (store.rows.get(row.attempt_of) if row.attempt_of else None) or row
 
@@ -28,6 +28,6 @@ def open_attempts(store: Store, row: Row) -> list[Row]:
 
 def enter(store: Store, attempt: Row, seat: Seat) -> None:
     """Note that a seat works on an attempt. Call it in a transaction."""
-    row = whole(store, attempt)
+    row = root_row(store, attempt)
     entrants = tuple(dict.fromkeys([*row.race.entrants, Entrant(seat.name, seat.family)]))
     store.rows.update(row, race=row.race._replace(entrants=entrants))

@@ -41,7 +41,7 @@ def block(store: Store, row: Row, seat: Seat) -> Row:
     The attempts of a race share one ask, which is about the row that the user knows.
     """
     tried = steps.label_of(steps.for_row(row, seat))
-    whole = races.whole(store, row)
+    whole = races.root_row(store, row)
     text = (
         f"{seat.local_name} could not run {tried} for row {whole.id} ({row.summary}):\n{_cause(store, row, seat)}\n"
         f"Correct that and answer retry; to name another model, first: rig queue edit {whole.id} --model MODEL\n"

@@ -1,6 +1,6 @@
 """Carrying out the plan of a revert: its commits, and the row that takes them through the gates."""
 
-from supervisor.host.git import spans
+from supervisor.host.git import signing
 from supervisor.host.git.repository import Git
 from supervisor.model.errors import RigError
 from supervisor.model.names import HUMAN
@@ -25,7 +25,7 @@ def commit(session: Session, plan: RevertPlan, why: str) -> str:
     for step in plan.steps:
         subject = f"Revert row {step.row.id}: {publishable(step.row.summary)}"
         message = f"{subject}\n\n{commit_messages.quote(publishable(why))}" if why else subject
-        head = spans.commit_tree(git, step.tree, head, message)
+        head = signing.commit(git, step.tree, [head], message)
     return head
 
 

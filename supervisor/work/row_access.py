@@ -20,7 +20,7 @@ def changeable_row(session: Session, number: int) -> Row:
         from supervisor.work import witness  # Late, as the user's commands need nothing of missions.
 
         witness.refuse_other_work(seat)
-    if seat and not _may_change(seat, races.whole(session.store, row)):
+    if seat and not _may_change(seat, races.root_row(session.store, row)):
         raise RigError(
             f"Row {number} is not yours to change. If it is wrong, say what should change and why with: rig ask"
         )
@@ -43,7 +43,7 @@ def is_hidden(session: Session, row: Row) -> bool:
     seat = session.caller
     if not seat or not row.attempt_of or row.owner == seat.name or seat.name in row.routing.stage_owners.values():
         return False
-    return is_kept_blind(seat, races.whole(session.store, row))
+    return is_kept_blind(seat, races.root_row(session.store, row))
 
 
 def visible_row(session: Session, number: int) -> Row:
@@ -59,7 +59,7 @@ def visible_row(session: Session, number: int) -> Row:
 def refuse_look_at_entrant(session: Session, target: Seat) -> None:
     """Keep a seat that builds or judges an attempt from reading the pane or messages of another in the same race."""
     owned = session.store.rows.owned_by(session.actor) if session.caller else None
-    if owned and target.name != session.actor and target.name in races.whole(session.store, owned).race.seats:
+    if owned and target.name != session.actor and target.name in races.root_row(session.store, owned).race.seats:
         raise RigError("That seat's work is closed to you until your row's race is decided. Go on without it.")
 
 

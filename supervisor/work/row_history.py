@@ -44,7 +44,7 @@ def of(context: Context, seat: Seat, row: Row) -> dict[str, Any]:
     ):
         shown = []
     fitting = _fitting(shown)
-    whole = races.whole(context.store, row)
+    whole = races.root_row(context.store, row)
     return {
         "remarks": fitting,
         "remarks_left_out": fitting != shown or any(entry.text != entry.remark.text for entry in shown),

@@ -71,7 +71,7 @@ def committed_change(context: Context, rig: Rig, seat: Seat, row: Row | None) ->
         raise RigError(
             f"These files are not committed: {listed(dirty, 30)}. Commit or delete them, then run rig done again."
         )
-    whole_row = races.whole(context.store, row) if row else None
+    whole_row = races.root_row(context.store, row) if row else None
     if whole_row and whole_row.plan_entry.is_in_repository:
         from supervisor.work import plan_ticks  # Late, as it loads a Markdown parser.
 

@@ -209,15 +209,15 @@ def test_a_failed_query_is_unknown_and_a_rate_limit_is_waited_out(desk, hub, moc
         (lambda *_: None, 0, 1800),
         (lambda *_: None, 200, 1800),
     ):
-        team.pulls.accounts[Via.GITHUB] = ForgeMemory()
+        team.pulls.memories[Via.GITHUB] = ForgeMemory()
         asked = len(hub.requests)
         start = time.time()
         team.look(1)
         assert "rate limit is used up until" in team.look(1).reason
         assert len(hub.requests) == asked + 1
-        assert start + pause - 1 <= team.pulls.accounts[Via.GITHUB].paused_until <= time.time() + pause
+        assert start + pause - 1 <= team.pulls.memories[Via.GITHUB].paused_until <= time.time() + pause
 
-    team.pulls.accounts[Via.GITHUB] = ForgeMemory()
+    team.pulls.memories[Via.GITHUB] = ForgeMemory()
     hub.left = 5000
     for number in range(101):
         hub.run(1, f"shard {number}", "success" if number else None, commit=hub.pulls[1]["head"])

@@ -1,20 +1,23 @@
 """Making the same changes on top of another commit, without touching any checkout."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from supervisor.host.git import merging, signing
+from supervisor.host.git import merging, signing, trial_commits
 from supervisor.host.git.history import History
 from supervisor.host.git.repository import Git
-from supervisor.host.git.runner import IDENTITY, GitError
+from supervisor.host.git.runner import GitError
 
 
-def three_way(git: Git, base: str, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """Merge these commits' trees. Return the tree, which has markers where they conflict, and those files."""
+def three_way(
+    git: Git, base: str, ours: str, theirs: str, settings: Mapping[str, str] | None = None
+) -> tuple[str, list[str]]:
+    """Merge these commits or trees. Return the tree, which has markers where they conflict, and those files."""
     git = git.outside  # The merge runs there, and would not find a commit that was made in a sandbox.
     # Before 2.40 git cannot be told the base, so three stand-in commits lead it there.
-    root = _stand_in(git, base)
-    tree, conflicts = merging.try_merge(git, _stand_in(git, ours, "-p", root), _stand_in(git, theirs, "-p", root))
+    root = trial_commits.commit(git, f"{base}^{{tree}}", [])
+    one, other = (trial_commits.commit(git, f"{side}^{{tree}}", [root]) for side in (ours, theirs))
+    tree, conflicts = merging.try_merge(git, one, other, settings=settings)
     if not tree:
         raise GitError(f"git could not merge {ours[:12]} and {theirs[:12]} in {git.path}. See: git fsck")
     return tree, conflicts
@@ -62,23 +65,16 @@ def _copy(history: History, base: str, commit: str, onto: str, message: str) -> 
     tree = _merged_tree(git, base, onto, commit)
     if not tree:
         return None
-    env = dict(git.identity())
+    env = {}
     author = re.search(r"(?m)^author (.+) <(.*)> (\d+ [-+]\d+)$", history.read(commit).decode(errors="replace"))
     if author:
-        env |= {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2], "GIT_AUTHOR_DATE": f"@{author[3]}"}
-    signing = ["-S"] if git.maybe("config", "--type=bool", "commit.gpgsign") == "true" else []
-    return git.run("commit-tree", *signing, "-p", onto, "-m", message[:30_000], tree, env=env)
+        env = {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2], "GIT_AUTHOR_DATE": f"@{author[3]}"}
+    return signing.commit(git, tree, [onto], message[:30_000], env)
 
 
 def squashed(git: Git, like: str, parents: Sequence[str], message: str, at: float) -> str:
     """Make a commit with the files of another, in the user's name and with a given date."""
-    options = ["-S" if signing.is_on(git) else "--no-gpg-sign"]
-    for parent in parents:
-        options += ["-p", parent]
     date = f"@{int(at)} +0000"
-    env = {**git.identity(), "GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
-    return git.run("commit-tree", *options, "-m", message, f"{like}^{{tree}}", env=env)
-
-
-def _stand_in(git: Git, commit: str, *parent: str) -> str:
-    return git.run("commit-tree", *parent, "-m", "Stand-in", f"{commit}^{{tree}}", env=IDENTITY)
+    return signing.commit(
+        git, f"{like}^{{tree}}", parents, message, {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    )

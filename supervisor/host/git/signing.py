@@ -1,10 +1,10 @@
-"""Finding out whether git can sign a commit with nobody there."""
+"""Signing rig's commits as the user's are, and finding out whether git can do that with nobody there."""
 
 import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from supervisor.host.git.repository import Git
@@ -17,6 +17,14 @@ PROMPTS = ("GPG_TTY", "DISPLAY", "WAYLAND_DISPLAY", "SSH_ASKPASS")
 
 def is_on(git: Git) -> bool:
     return git.call("config", "--type=bool", "commit.gpgsign").output == "true"
+
+
+def commit(git: Git, tree: str, parents: Sequence[str], message: str, env: Mapping[str, str] | None = None) -> str:
+    """Make a commit that is to land. As with `git commit`, it is signed if the user's commits are."""
+    options = ["--gpg-sign" if is_on(git) else "--no-gpg-sign"]
+    for parent in parents:
+        options += ["-p", parent]
+    return git.run("commit-tree", *options, "-m", message, tree, env={**git.identity(), **(env or {})})
 
 
 def problem(git: Git, env: Mapping[str, str]) -> str | None:

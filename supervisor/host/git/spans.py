@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from supervisor.host.git import merging, trial_commits
+from supervisor.host.git import replaying
 from supervisor.host.git.merging import TrialMerge
 from supervisor.host.git.repository import NO_PROGRAMS, Git
-from supervisor.host.git.runner import GitError, split_entries
+from supervisor.host.git.runner import split_entries
 
 # The first line and the count of lines that a hunk replaces.
 OLD_LINES = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? ")
@@ -26,15 +26,8 @@ class Span(NamedTuple):
 
 
 def apply(git: Git, span: Span, onto: str, settings: Mapping[str, str] | None = None) -> TrialMerge:
-    """Make a change on top of another commit or tree, without touching any checkout.
-
-    It is a merge whose base is `span.before`. git before 2.40 cannot be told the base, so stand-in commits say it.
-    """
-    ours, theirs = (trial_commits.commit(git, f"{end}^{{tree}}", [span.before]) for end in (onto, span.after))
-    merge = merging.try_merge(git, ours, theirs, settings=settings)
-    if not merge.tree:
-        raise GitError(f"git could not apply {span.before[:12]}..{span.after[:12]} to {onto[:12]}")
-    return merge
+    """Make a change on top of another commit or tree, without touching any checkout."""
+    return TrialMerge(*replaying.three_way(git, span.before, onto, span.after, settings))
 
 
 def since(git: Git, earlier: Span, later: Span) -> Span:
@@ -63,13 +56,6 @@ def line_counts(git: Git, span: Span, paths: Sequence[str]) -> list[tuple[str, i
         added, removed, path = entry.split("\t", 2)
         counts.append((path, None, None) if added == "-" else (path, int(added), int(removed)))
     return counts
-
-
-def commit_tree(git: Git, tree: str, parent: str, message: str) -> str:
-    """Make a commit that is to land. As with `git commit`, it is signed if the user's commits are."""
-    is_signed = git.call("config", "--type=bool", "commit.gpgsign").output == "true"
-    signing = "--gpg-sign" if is_signed else "--no-gpg-sign"
-    return git.run("commit-tree", signing, "-p", parent, "-m", message, tree, env=git.identity())
 
 
 def latest_first(git: Git, commits: Sequence[str]) -> list[str]:
