@@ -285,7 +285,8 @@ def list_rows(
     )
     rows = sorted((row for row in rows if row.rig in rig_states), key=lambda row: row.id)
     latest = (finished_too or before is not None) and since is None
-    return page_of(rows, limit, lambda row: row_view(row, rig_states[row.rig]), latest=latest)
+    open_asks = store.asks.open(rig or None)
+    return page_of(rows, limit, lambda row: row_view(row, rig_states[row.rig], open_asks), latest=latest)
 
 
 @operation(open_to=OpenTo.SEATS)

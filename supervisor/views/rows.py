@@ -1,9 +1,12 @@
 """Rows, as callers see them."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typing_extensions import TypedDict
 
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
 from supervisor.model.remarks import Lines, Remark, RemarkKind, Side
 from supervisor.model.rigs import RigState
 from supervisor.model.row_fields import ShownFields
@@ -160,7 +163,7 @@ def shown_fields(row: Row) -> ShownFields:
     }
 
 
-def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
+def row_view(row: Row, rig_state: RigState = RigState.UP, open_asks: Sequence[Ask] = ()) -> RowView:
     return {
         "id": row.id,
         "rig": row.rig,
@@ -169,7 +172,7 @@ def row_view(row: Row, rig_state: RigState = RigState.UP) -> RowView:
         "stage_kind": row.current_stage.kind,
         "outcomes": row.current_stage.outcomes,
         "state": row.state,
-        "reason": row_reason(row, rig_state),
+        "reason": row_reason(row, rig_state) or _open_question(row, open_asks),
         "owner": row.owner,
         "created_by": row.created_by,
         "authors": list(row.authors),
@@ -217,6 +220,14 @@ def row_reason(row: Row, rig_state: RigState = RigState.UP) -> str | None:
     return row.problems.last_error or row.reason or None
 
 
+def _open_question(row: Row, open_asks: Sequence[Ask]) -> str | None:
+    """Name its owner's question. Such a row stays active until other work needs its seat."""
+    for ask in open_asks:
+        if (ask.kind, ask.row_id, ask.seat) == (AskKind.QUESTION, row.id, row.owner):
+            return f"its owner has a question: rig answer {ask.id} TEXT"
+    return None
+
+
 def hold_view(hold: Hold) -> HoldView:
     return {"by": hold.by, "reason": hold.reason}
 
@@ -224,7 +235,7 @@ def hold_view(hold: Hold) -> HoldView:
 def row_detail_view(session: Session, row: Row) -> RowDetailView:
     open_revert = session.store.rows.open_revert_of(row)
     return {
-        **row_view(row, session.context.rig(row.rig).state),
+        **row_view(row, session.context.rig(row.rig).state, session.store.asks.open(row.rig)),
         "history": [_past_stage_view(past) for past in session.store.assignments.of(row.id)],
         "remarks": [remark_view(session, row, remark) for remark in session.store.remarks.of(row.id)],
         "race": attempt_views(session, row),

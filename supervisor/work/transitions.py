@@ -266,5 +266,7 @@ def block_on_ask(store: Store, row: Row, ask: Ask, actor: str, note: str = "") -
     """Block a row until an ask is answered. An ask that is not stored yet is raised."""
     with store.transaction():
         ask = ask if ask.id else asks.raise_ask(store, ask, actor)
-        reason = f"waits for the human: rig answer {ask.id} {ask.options[0] if ask.options else 'TEXT'}"
+        # The first of an agent's options is no more the answer than any other.
+        answer = ask.options[0] if ask.options and ask.kind != AskKind.QUESTION else "TEXT"
+        reason = f"waits for the human: rig answer {ask.id} {answer}"
         return move(store, row, Move.BLOCK, actor, note, reason=reason, blocked=Blocked(on_ask=ask.id))

@@ -29,14 +29,17 @@ def test_a_row_keeps_its_seat_until_other_work_wants_it_and_comes_back_with_the_
     builder = desk.held(first)
     half_done = Path(builder.caller.worktree, "half")
     half_done.write_text("hel")
-    ask = asks.ask(builder, "In which language?")
+    ask = asks.ask(builder, "In which language?", ["English", "French"])
     waiting = desk.create("Translate the greeting", after=[first])
     desk.sweep(3)
     assert desk.row(first).owner == AT_BUILDER
+    views = [rows.show(desk.human, first), rows.list_rows(desk.human, "shop")["items"][0]]
+    assert {view["reason"] for view in views} == {f"its owner has a question: rig answer {ask['id']} TEXT"}
 
     other = desk.create("Say goodbye")
     desk.build(other, {"bye": "bye"})
     assert (desk.row(first).state, desk.row(first).blocked.on_ask) == ("blocked", ask["id"])
+    assert desk.row(first).reason.endswith(f"rig answer {ask['id']} TEXT")
     assert not half_done.exists()
     desk.approve(other)
     desk.settle()
