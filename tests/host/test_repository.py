@@ -5,7 +5,7 @@ import os
 import psutil
 import pytest
 
-from supervisor.host.git import merging, remotes, switching
+from supervisor.host.git import merging, pushing, remotes, switching
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
@@ -83,3 +83,14 @@ def test_a_repo_runs_no_hook_leaves_no_child_and_never_takes_a_failure_for_no(wo
     for question in (git.commit, git.has_branch, git.configured):
         with pytest.raises(GitError, match="bad config"):
             question("side")
+
+
+def test_a_push_that_another_of_the_same_commit_overtakes_has_still_arrived(world):
+    remote = world.root / "remote.git"
+    world.git("clone", "-q", "--bare", world.repo, remote)
+    commit = world.git("rev-parse", "main")
+    hook = remote / "hooks/update"  # It runs after the push has read the ref, and before it sets it.
+    hook.write_text('#!/bin/sh\ngit update-ref "$1" "$3"\n')
+    hook.chmod(0o755)
+    arrived, _ = pushing.push_each(Git(world.repo), str(remote), {"refs/rig/work/one": commit}, {}, {})
+    assert arrived == {"refs/rig/work/one"}

@@ -69,5 +69,7 @@ def push_each(
     words = [f"--force-with-lease={ref}:{old}" for ref, old in leases.items()]
     words += [remote, *(f"{commit}:{ref}" for ref, commit in refs.items())]
     _, output, errors = git.call("push", "--porcelain", "--no-follow-tags", *words)
+    if "cannot lock ref" in output + errors:  # Another push of ours has just set it, as a rule to the same commit.
+        _, output, errors = git.call("push", "--porcelain", "--no-follow-tags", *words)
     lines = (line.split("\t") for line in output.splitlines() if "\t" in line and not line.startswith("!"))
     return {fields[1].rpartition(":")[2] for fields in lines}, errors or output
