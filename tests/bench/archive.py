@@ -1,6 +1,7 @@
 """The CPU that archiving a real CLI's transcript takes, against the last release's code on the same bytes."""
 
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from supervisor.seats import transcript
 from tests.bench import recording
 from tests.support import installs
 
-ROUNDS = 3
+ROUNDS = 7
 TARGET = 1 / 30
 
 
@@ -48,8 +49,9 @@ def measure():
             recorded = recording.record(runtime)
             data = (recorded.start + recorded.turns) * (1 + transcript.FILE_BYTES // len(recorded.turns))
             paths = [(moved_aside(folder, data), moved_aside(folder, data)) for _ in range(ROUNDS)]
-            now = min(ours(path) for path, _ in paths)
-            before = min(released(source, path) for _, path in paths)
+            # They alternate, since the speed of a shared core changes from one second to the next.
+            times = [(ours(first), released(source, second)) for first, second in paths]
+            now, before = map(statistics.median, zip(*times, strict=True))
             kept, kept_before = map(marks_in, paths[0])
             assert kept >= kept_before, f"{runtime}: lost {kept_before - kept}"
             detail = (

@@ -132,6 +132,17 @@ def test_no_packages_come_from_a_worktree_that_may_differ(world, wheels, differe
             set_up(desk, second)
 
 
+@pytest.mark.slow
+def test_seats_that_start_together_install_once(world, wheels):
+    world.commit(PROJECT)
+    seats = world.up(BUILDER | {"count": 3})
+    modules = [next(seat.worktree.glob(".venv/lib/*/site-packages/judge.py")).stat() for seat in seats]
+    assert len({module.st_mtime_ns for module in modules}) == 1
+    assert len({module.st_ino for module in modules}) == 3
+    for seat in seats:
+        assert str(seat.worktree / "src/shop.py") in seat.sh("judge")
+
+
 def test_a_setup_that_waits_for_the_first_can_be_stopped_and_outlives_its_failure(tmp_path):
     ran = []
 
