@@ -86,19 +86,23 @@ class Terminal:
             text = LONG_REPEAT.sub("", text)
         for switch in OTHER_SCREEN:
             text = text.replace(switch, WIPE)
-        feed = self._emulator.feed_str
-        for frame in _frames(text):
-            touched, scrolled_out = feed(frame)
-            if scrolled_out or len(touched) > FEW_ROWS:
-                self._keep_what_left(touched, scrolled_out)
-            elif touched:
-                self._read(touched)
-
-    def _read(self, rows: list[int]) -> None:
         emulator = self._emulator
+        unread: dict[int, avt.Line] = {}  # Turning a row into text is slow, and most are soon drawn over.
+        for frame in _frames(text):
+            touched, scrolled_out = emulator.feed_str(frame)
+            if scrolled_out or len(touched) > FEW_ROWS:
+                self._read(unread.items())
+                unread.clear()
+                self._keep_what_left(touched, scrolled_out)
+            else:
+                for row in touched:
+                    unread[row] = emulator[row]
+        self._read(unread.items())
+
+    def _read(self, lines: Iterable[tuple[int, avt.Line]]) -> None:
         shown = self._rows
-        for row in rows:
-            text = emulator[row].text
+        for row, line in lines:
+            text = line.text
             if text != BLANK_ROW:
                 if row >= len(shown):
                     shown += [""] * (row + 1 - len(shown))
@@ -109,7 +113,7 @@ class Terminal:
     def _keep_what_left(self, touched: list[int], scrolled_out: list[avt.Line]) -> None:
         """Read a large frame, and keep the lines that have left the screen."""
         old = self._rows.copy()
-        self._read(touched)
+        self._read(zip(touched, map(self._emulator.__getitem__, touched), strict=True))
         if scrolled_out:
             self._keep([line.text.rstrip() for line in scrolled_out])
             self._keep(_gone(old[len(scrolled_out) :], self._rows))
