@@ -91,10 +91,11 @@ def _redirected(value: str, checkouts: Sequence[Path], worktree: Path) -> str:
 def linked_programs(path: str, checkouts: Sequence[Path]) -> dict[str, Path]:
     """Find the programs on a PATH that are links into a checkout, each with its place there."""
     programs = {}
+    prefixes = tuple(f"{checkout}/" for checkout in checkouts)
     for folder in filter(os.path.isdir, path.split(os.pathsep)):
         for name, target in _links_in(folder, os.stat(folder).st_mtime_ns):
-            checkout = next((candidate for candidate in checkouts if target.startswith(f"{candidate}/")), None)
-            if checkout and shutil.which(name, path=path) == os.path.join(folder, name):
+            if target.startswith(prefixes) and shutil.which(name, path=path) == os.path.join(folder, name):
+                checkout = next(prefix for prefix in prefixes if target.startswith(prefix))
                 programs[name] = Path(target).relative_to(checkout)
     return programs
 

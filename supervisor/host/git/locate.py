@@ -26,6 +26,16 @@ def git_folder(checkout: Path) -> Path:
     return _resolved(checkout, folder)
 
 
+def has_enclosure_folder(checkout: Path) -> bool:
+    """Say whether a worktree may be sandboxed. It is asked before every git command, so it resolves no paths."""
+    try:
+        with open(f"{checkout}/.git") as link:
+            entry = link.read().removeprefix("gitdir:").strip()
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return False
+    return os.path.isdir(os.path.join(checkout, entry, ENCLOSURE))
+
+
 def common_folder(checkout: Path) -> Path:
     """Return the folder of git data that all of a repository's worktrees share."""
     return _resolved(checkout, _follow_commondir(checkout))

@@ -36,7 +36,7 @@ class Worktree(Git):
     @property
     def enclosure(self) -> Enclosure | None:
         """Its sandbox's own git data, if it is sandboxed."""
-        if self.path == self.repo.path or not (self.path / ".git").is_file():
+        if self.path == self.repo.path or not locate.has_enclosure_folder(self.path):
             return None
         enclosure = Enclosure(self.repo, self.path)
         return enclosure if enclosure.exists() else None
