@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -26,6 +27,7 @@ CARGO_FOLDER = re.compile(r"""(?m)^[^#\n]*\b(?:target|build)-dir\s*=\s*["'](.*?)
 # Where a path can begin: as a word, after an option such as -I, or in an address with no host.
 PATH_START = r"(?:(?<![\w./~-])|(?<=-[A-Za-z])|(?<=file://)|(?<=:///))"
 PATH_IN_TEXT = re.compile(PATH_START + r"""/(?!/)[^\s:;,="']*""")
+_reading_links = threading.Lock()  # Or seats that start together would each resolve all of /usr/bin.
 
 
 def users_checkouts(repo: Path, state: Path, env: Mapping[str, str]) -> list[Path]:
@@ -93,7 +95,9 @@ def linked_programs(path: str, checkouts: Sequence[Path]) -> dict[str, Path]:
     programs = {}
     prefixes = tuple(f"{checkout}/" for checkout in checkouts)
     for folder in filter(os.path.isdir, path.split(os.pathsep)):
-        for name, target in _links_in(folder, os.stat(folder).st_mtime_ns):
+        with _reading_links:
+            links = _links_in(folder, os.stat(folder).st_mtime_ns)
+        for name, target in links:
             if target.startswith(prefixes) and shutil.which(name, path=path) == os.path.join(folder, name):
                 checkout = next(prefix for prefix in prefixes if target.startswith(prefix))
                 programs[name] = Path(target).relative_to(checkout)
