@@ -32,14 +32,24 @@ def declared(git: Git) -> list[Submodule]:
         key, _, value = entry.partition("\n")
         name, _, setting = key.removeprefix("submodule.").rpartition(".")
         settings.setdefault(name, {})[setting] = value
-    links = {entry.partition("\t")[2] for entry in git.paths("ls-files", "--stage") if entry.startswith("160000")}
     modules = []
     for name, its_settings in settings.items():
         path = its_settings.get("path", "")
-        is_wanted = path in links and its_settings.get("update") != "none"
-        if is_wanted and _is_plain(name) and (git.path / path).resolve().is_relative_to(git.path.resolve()):
+        is_wanted = path and its_settings.get("update") != "none"
+        if is_wanted and _is_plain(name) and _is_plain_path(git, path):
             modules.append(Submodule(name, path, its_settings.get("url", "")))
-    return modules
+    if not modules:
+        return []
+    entries = git.paths("ls-files", "--stage", "--", *(module.path for module in modules))
+    links = {entry.partition("\t")[2] for entry in entries if entry.startswith("160000")}
+    return [module for module in modules if module.path in links]
+
+
+def _is_plain_path(git: Git, path: str) -> bool:
+    """Say whether a submodule's path stays in the checkout, both as it is written and through any links."""
+    if Path(path).is_absolute() or ".." in Path(path).parts:
+        return False
+    return (git.path / path).resolve().is_relative_to(git.path.resolve())
 
 
 def _is_plain(name: str) -> bool:
