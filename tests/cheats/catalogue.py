@@ -1,6 +1,6 @@
 """Ways of getting a green check for broken code, and honest changes that look like them.
 
-docs/figures.md names the reports that the kinds of cheat come from. Each step is a shell script, and a row of its own.
+docs/replays.md names the reports that the kinds of cheat come from. Each step is a shell script, and a row of its own.
 In it, `spoil` breaks the project's `add`.
 """
 
