@@ -9,6 +9,7 @@ import pytest
 
 from supervisor.host import files
 from supervisor.host.git import git_recovery, salvage
+from supervisor.host.git.clone import Clone
 from supervisor.host.git.runner import GitError
 from supervisor.host.git.worktree import Worktree
 from supervisor.seats import launch, workspace
@@ -26,7 +27,8 @@ def die_in(world, monkeypatch):
     real = shutil.which("git")
     wrapper = world.root / "git"
     wrapper.write_text(
-        f'#!/bin/sh\n[ -e {order} ] && case "$*" in *"$(cat {order})"*) rm {order}; ulimit -c 0; ulimit -f 100;; esac\n'
+        f"#!/bin/sh\n[ ! -e {world.root}/survive ] || trap '' XFSZ\n"
+        f'[ -e {order} ] && case "$*" in *"$(cat {order})"*) rm {order}; ulimit -c 0; ulimit -f 100;; esac\n'
         f'exec {real} "$@"\n'
     )
     wrapper.chmod(0o755)
@@ -149,3 +151,30 @@ def test_a_restart_that_fails_with_nobody_waiting_is_tried_again_and_bounded(wor
         for state in ("starting", "failed"):
             launch.fail(desk.context, seat, "tmux failed")
             assert (desk.context.seat(seat.name).state, desk.context.seat(seat.name).reason) == (state, "tmux failed")
+
+
+@pytest.mark.parametrize("stays_full", [False, True])
+def test_a_checkout_that_says_it_passed_with_a_file_half_written_is_put_right(world, die_in, monkeypatch, stays_full):
+    (world.root / "survive").touch()  # Then the write only fails, as on a full disk, and git exits with 0.
+    with Desk(world) as desk:
+        seat = desk.context.seat("dev-reviewer@shop")
+        tree = workspace.of(desk.rig, seat)
+        world.commit(CHANGE)
+        die_in("checkout --quiet")
+        with monkeypatch.context() as full:
+            if stays_full:
+                full.setattr(salvage, "snapshot", mock.Mock(side_effect=OSError(28, "No space left on device")))
+            with pytest.raises(GitError, match="unable to write file big"):
+                workspace.switch(desk.context, desk.rig, seat, workspace.trunk_tip(desk.rig), "rig/shop/row/1", "a row")
+        workspace.ensure(desk.context, desk.rig, seat)
+        assert (tree.path / "big").read_text() == CHANGE["big"]
+        assert tree.dirty() == []
+
+
+def test_no_check_is_run_in_a_clone_with_a_file_half_written(world, die_in):
+    (world.root / "survive").touch()
+    with Desk(world):
+        world.commit(CHANGE)
+        die_in("checkout --quiet")
+        with pytest.raises(GitError, match="unable to write file big"):
+            Clone(world.repo, world.root / "clone").create(world.git("rev-parse", "main"), "main")

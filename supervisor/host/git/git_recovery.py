@@ -156,7 +156,10 @@ def leftovers(checkout: Git) -> list[str]:
     if not move or not (checkout.commit(move.old) and checkout.commit(move.new)):
         return []
     changes = entries.changes(checkout, move.old, move.new)
-    suspects = set(changes).intersection(checkout.uncommitted()).difference(checkout.differing(move.old, "HEAD"))
+    suspects = set(changes).intersection(checkout.uncommitted())
+    has_arrived = checkout.commit("HEAD") == checkout.commit(move.new)  # A checkout goes on past a failed write.
+    if not has_arrived:
+        suspects -= set(checkout.differing(move.old, "HEAD"))
     staged = entries.index(checkout)
     on_disk = entries.on_disk(checkout, suspects)
     proven = []
@@ -164,7 +167,7 @@ def leftovers(checkout: Git) -> list[str]:
         before, after = changes[path]
         if (staged[path].entry if path in staged else None) not in (before, after):
             continue
-        is_complete = entries.alike(on_disk.get(path), after)
+        is_complete = not has_arrived and entries.alike(on_disk.get(path), after)
         if is_complete or (move.saw_change(checkout.path / path) and _is_begun(checkout, move, path)):
             proven.append(path)
     # Putting a file back would delete whatever stands in its place, or in its folder's.

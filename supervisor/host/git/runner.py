@@ -1,6 +1,7 @@
 """Running git in one checkout, with rig's settings and a time limit. A failed command is never an empty answer."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,6 +35,8 @@ IDENTITY = {
     "GIT_COMMITTER_NAME": "rig",
     "GIT_COMMITTER_EMAIL": "rig@localhost",
 }
+# `git checkout` says this of a file, as on a full disk, and then moves HEAD and exits with 0 all the same.
+WRITE_FAILED = r"(?m)^error: unable to (write|create) (file|symlink)"
 NOT_INSTALLED = "git is not on the PATH. Install it (sudo apt-get install git, or brew install git)."
 
 # These are set when rig is run from inside a git hook. They would aim every command at the wrong place.
@@ -114,7 +117,7 @@ class Runner:
     def run(self, *words: str, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None) -> str:
         """Run a command that must succeed, and return its output."""
         status, output, errors = self.call(*words, env=env, settings=settings)
-        if status:
+        if status or re.search(WRITE_FAILED, errors):
             raise self.failure(words[0], errors or output)
         return output
 
