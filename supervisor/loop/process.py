@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
 from supervisor.context import Context, listen
-from supervisor.host import daemon, installation, spool, wakeup
+from supervisor.host import daemon, installation, memory, spool, wakeup
 from supervisor.host.home import Home
 from supervisor.host.membership import store_url
 from supervisor.host.renewal import Renewal
@@ -54,6 +54,7 @@ def run(home: Home) -> None:
     renewal = Renewal(home, __name__, must_serve=True)
     _start_logging(home)
     _allow_open_files()
+    memory.keep_small()
     sys.setswitchinterval(THREAD_TURN)
     spool.listen_to_all(home.root)
     workers = Workers(Home(home.root), open_context)  # From here on, the store is the one that is remembered.
