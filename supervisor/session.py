@@ -1,6 +1,7 @@
 """Who is calling, and which rig or seat they mean."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from supervisor.host.git import locate
 from supervisor.model.errors import BadInput, FieldName, NotFound, RigError
 from supervisor.model.names import HUMAN
 from supervisor.model.rigs import Rig, RigKind, RigState
-from supervisor.model.seats import Seat
+from supervisor.model.seats import Launch, Seat
 from supervisor.model.text import listed, suggest
 from supervisor.seats import process_tree
 
 # The import inside `_inherited` keeps what launching a seat needs out of everyday commands.
+
+START_SECONDS = 5
 
 
 def seat_of(context: Context, launch: str) -> Seat:
@@ -33,12 +36,21 @@ def calling_seat(context: Context) -> Seat | None:
     launch_id = os.environ.get("RIG_LAUNCH_ID")
     if launch_id:
         return seat_of(context, launch_id)
-    launches = {launch.pid: launch for launch in context.store.launches.live()}
+    started = [_once_started(context, launch) for launch in context.store.launches.live()]
+    launches = {launch.pid: launch for launch in started}
     if launches:
         for pid in processes.ancestors():
             if pid in launches and process_tree.is_alive(launches[pid]):
                 return seat_of(context, launches[pid].id)
     return None
+
+
+def _once_started(context: Context, launch: Launch) -> Launch:
+    """Wait a moment for a new launch's process to be recorded. It is already running, and could pass for the user."""
+    while launch.pid is None and launch.ended_at is None and abs(time.time() - launch.started_at) < START_SECONDS:
+        time.sleep(0.01)
+        launch = context.store.launches.get(launch.id) or launch
+    return launch
 
 
 class Session:
