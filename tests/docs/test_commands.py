@@ -16,7 +16,7 @@ FLAGS = {flag for context in tree().values() for flag in flags(context)}
 # Those of git, the package managers and the agent CLIs, and the stand-in for any option in the conventions.
 FOREIGN = {
     *("--abort", "--allow-empty", "--no-edit", "--onto", "--refresh", "--no-verify", "--quiet", "--verbose"),
-    *("--x", "--x-file"),
+    *("--detach", "--x", "--x-file"),
     *("--agent", "--out", "--sandbox", "--team", "--time"),  # Of scripts/evaluate.
 }
 

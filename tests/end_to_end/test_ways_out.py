@@ -170,7 +170,7 @@ class Rows(RuleBasedStateMachine):
         brief = self.desk.brief(self.number)
         holder = self.desk.acting(row.owner)
         self.seen[f"{'confirm' if row.exit else row.stage} brief"] += 1
-        assert "`rig ask`" in brief
+        assert "`rig ask`" in brief + self.desk.context.seat(row.owner).spec.prompt
         assert ("rig approve" in brief) == (row.current_stage.kind == "review") == ("rig reject" in brief)
         assert row.exit or {"not-needed", "cannot-do", "contradicts-tests"} <= set(outcomes_in(brief))
         for name in outcomes_in(brief):

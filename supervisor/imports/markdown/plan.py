@@ -26,7 +26,7 @@ CHECKPOINT = r"(?i)\W*(?:final\s+)?checkpoint\b"
 
 def read(upload: Upload, mission: str | None = None) -> Reading:
     """Read a plan. Raise BadInput if it has no tasks, or its tasks cannot be put in order."""
-    text = unfenced(clean(upload["files"][0]["text"]))
+    text = unfenced(clean(upload["files"][0]["text"].replace("\r", " ")))  # A stray return must not move a line.
     document = blocks.parse(text, upload["name"])
     found = tasks.find(document, upload["name"])
     skipped = leftovers.of(document, found)
