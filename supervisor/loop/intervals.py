@@ -13,7 +13,7 @@ from supervisor.workers import MANY
 IDLE = 1.0
 CHANGING = 0.1
 TYPING = 0.02
-SLOW = 5  # For a team that has no work.
+SLOW = 15  # For a team that has no work.
 
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
 SILENT = 30  # Polling is slow only when no pane has printed for so long.
@@ -101,10 +101,10 @@ class SlowPolling:
 
 
 def _has_work(context: Context, before: float) -> bool:
-    """Say whether there is an open row, a pending message, or a schedule that is due before that time."""
+    """Say whether there is an open row, a pending message, a button to tap, or a schedule due before that time."""
     store = context.store
     for rig in store.rigs.all():
         due_times = [schedule.next_at for schedule in store.schedules.of(rig.name) if schedule.next_at]
         if store.rows.counts(rig.name) or any(at < before for at in due_times):
             return True
-    return bool(store.messages.pending())
+    return bool(store.messages.pending() or store.buttons.live())

@@ -50,7 +50,7 @@ class Runtime:
     # Calls of these go to `LaunchContext.hook` with the argument `question`, which refuses them as the guard would.
     question_tools: ClassVar[tuple[str, ...]] = ()
     dialogs: tuple[Dialog, ...] = ()  # Those that rig knows how to answer.
-    denial_pattern: ClassVar[bytes] = b""  # Only log lines that match this are given to `parse_denial`.
+    denial_marks: ClassVar[tuple[bytes, ...]] = ()  # Only log lines with one of these are given to `parse_denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.
 

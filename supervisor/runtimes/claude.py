@@ -72,7 +72,7 @@ class Claude(Runtime):
     hooks_advice = "Take `--bare` or `--safe-mode` out of its `args`, or have your administrator allow hooks"
     question_tools = ("AskUserQuestion",)
     dialogs = claude_dialogs.DIALOGS
-    denial_pattern = b'"is_error":true'
+    denial_marks = (b'"is_error":true',)
     clear_key = "C-c"  # C-u takes only one line.
     tools: Mapping[str, Mapping[str, str]] = {
         "Bash": {"command": "command"},
@@ -85,7 +85,7 @@ class Claude(Runtime):
     # The conversation is indented or follows a bullet, so words in it cannot pass for these.
     default_patterns: ClassVar[Mapping[str, str]] = {
         "ready": r"^❯\xa0\s*\n─",
-        "draft": r"^─+.*\n❯\xa0.*(\n(?!─).*)*\Z",
+        "draft": r"^─.*\n❯\xa0.*(\n(?!─).*)*\Z",
         "working": r"^─+\n(?:[^─].*\n)*[^─\n]*esc to interrupt[^─]*\Z",
         "needs_input": r"^ \S.*\b[Ee]sc to (cancel|exit|go back)|^ ❯ \d\. "
         r"|^ +(\S.* · )?[Ee]sc to (cancel|exit|go back|disable|reject|skip).*(\n─.*)?\Z",

@@ -40,7 +40,7 @@ OFFERS = (
 
 def _titled(title: str) -> str:
     """Return a pattern for a dialog's title, under a line that spans the screen."""
-    return rf"^[─▔]{{20,}}.*\n+ +(?:{title})"
+    return rf"^[─▔]{{20}}.*\n+ +(?:{title})"
 
 
 DIALOGS = (

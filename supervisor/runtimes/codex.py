@@ -83,7 +83,7 @@ class Codex(Runtime):
     hooks_advice = "Take whatever switches hooks off out of its `args`, or have your administrator allow them"
     question_tools = ("request_user_input", "request_user_input_async")
     dialogs = DIALOGS
-    denial_pattern = f"[Rr]ejected|{SANDBOX_ERRORS}".encode()
+    denial_marks = (b"rejected", b"Rejected", *SANDBOX_ERRORS.encode().split(b"|"))
     lacks = ("skills",)  # It takes them only from the repository and the user's home.
     tools: Mapping[str, Mapping[str, str]] = {
         "Bash": {"command": "command", "workdir": "folder"},

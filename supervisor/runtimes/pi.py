@@ -62,7 +62,7 @@ class Pi(Runtime):
     # The conversation is indented. `rig` is the extension's line under the box, so without it nothing is typed.
     default_patterns: ClassVar[Mapping[str, str]] = {
         "ready": r"\A *\n─+\n(?:.*\n)*?rig$",
-        "draft": r"^─+.*(\n(?!─).*)+\Z",
+        "draft": r"^─.*(\n(?!─).*)+\Z",
         "working": r"^── [⠀-⣿] ",
         "needs_input": r"^ ↑↓ navigate .*\n─+\n(?:[^─].*\n)*rig\b",
         "limited": r"^ Error: 429\b.*\n(?: (?!Error).*\n)*── [⠀-⣿] Retrying ",

@@ -1,7 +1,6 @@
 """Tool calls that a CLI has refused by its own rules, where the guard would have let them through."""
 
 import json
-import re
 import time
 from contextlib import suppress
 
@@ -21,11 +20,12 @@ WITHIN = 3600
 
 def in_log(runtime: Runtime, lines: bytes, since: float) -> list[str]:
     """List the refused calls in a piece of a CLI's log. Neither Claude Code nor Codex fires a hook for one."""
-    if not runtime.denial_pattern:
+    marks = [mark for mark in runtime.denial_marks if mark in lines]
+    if not marks:
         return []
     calls = []
     for line in lines.split(b"\n"):
-        if not re.search(runtime.denial_pattern, line):
+        if not any(mark in line for mark in marks):
             continue
         with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             entry = json.loads(line)

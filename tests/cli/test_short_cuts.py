@@ -8,6 +8,9 @@ import pytest
 from supervisor.host.git.worktree import Worktree
 from supervisor.host.home import Home
 from supervisor.loop import intervals
+from supervisor.model.ask_kinds import AskKind
+from supervisor.model.asks import Ask
+from supervisor.model.notifications import Button
 from supervisor.model.schedules import Schedule
 from supervisor.opening import open_context
 from supervisor.workers import MANY, in_one_transaction
@@ -47,6 +50,10 @@ def test_many_seats_each_hear_a_message_once_and_then_are_polled_slowly_until_a_
         soon = context.store.schedules.add(Schedule("shop", "human", seats[0].name, "hello", next_at=time.time() + 500))
         assert not polling_slowly(0)
         context.store.schedules.delete(soon)
+        ask = context.store.asks.add(Ask("shop", AskKind.QUESTION, "Which?"))
+        button = context.store.buttons.add(Button("shop", "ntfy", ask.id, "yes", "digest", "meaning", time.time()))
+        assert not polling_slowly(0)
+        context.store.buttons.update(button, is_live=False)
         assert polling.continues(context)
         seats[0].act(banner=SPINNER)
         until(lambda: not polling.continues(context))
