@@ -18,11 +18,13 @@ PYTHON_PROJECTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt
 VERSION_FILES = (".python-version", ".tool-versions")
 # Bun has no setting for this. BUN_OPTIONS would do, but it also reaches the agent CLIs that are built with Bun.
 BUN_THAT_COPIES = """#!/bin/sh
-case $1 in install | i | ci | add | a | update | remove | rm)
-    command=$1
-    shift
-    set -- "$command" --backend=copyfile "$@"
-esac
+for word; do
+    case $word in
+    -*) continue ;;
+    install | i | ci | add | a | update | remove | rm) set -- --backend=copyfile "$@" ;;
+    esac
+    break
+done
 exec {bun} "$@"
 """
 LONGEST_LABEL = 32  # PostgreSQL's names end at 63 characters, and frameworks add such as `_test_gw0`.

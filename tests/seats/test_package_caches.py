@@ -67,8 +67,8 @@ def test_bun_is_told_to_copy_when_it_installs_and_only_then(world):
     with Desk(world, BUILDER) as desk:
         (seat,) = desk.store.seats.all()
         env = worktree_setup.env_of(desk.context, desk.rig, seat).variables()
-    said = world.run("sh", "-c", "bun add 'a b'; bun run add", env=env).stdout
-    assert said == "add|--backend=copyfile|a b|run|add|"
+    said = world.run("sh", "-c", "bun add 'a b'; bun run add; bun --silent i", env=env).stdout
+    assert said == "--backend=copyfile|add|a b|run|add|--backend=copyfile|--silent|i|"
 
 
 @pytest.fixture
