@@ -29,9 +29,15 @@ def team(world, desk):
     return team
 
 
+def hear_signals():
+    """Under nohup, or in a shell's background, these are ignored, and a child would inherit that."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def start(world):
     """Start a try that waits. Return it, its port, the processes that it has started, and its folder."""
-    process = world.spawn("try", 1, "--", "sh", "-c", WAITS, start_new_session=True)
+    process = world.spawn("try", 1, "--", "sh", "-c", WAITS, start_new_session=True, preexec_fn=hear_signals)
     port, daemon, command, folder = next(line for line in process.stdout if line[0].isdigit()).split()
     return process, port, [int(daemon), int(command), int((world.home / f"service-{port}").read_text())], Path(folder)
 
