@@ -3,18 +3,21 @@
 import shlex
 import subprocess
 import sys
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
 
+from supervisor.seats.observe import SETTLED
 from tests.bench import recording
 from tests.bench.idle import LOOP, watch
 from tests.support.model_server import Model
 from tests.support.world import AGENTS, ROOT, World, until
 
 SEATS = {"claude": 14, "codex": 13}
-SECONDS = 60
+SECONDS = 120
 # Only a launch has the seat's name. rig's other calls, as for the version, go to the real CLI.
 STAND_IN = '#!/bin/sh\n[ -n "$RIG_LAUNCH_ID" ] || exec {real} "$@"\nexec {replayer}\n'
 
@@ -52,10 +55,13 @@ def measure():
         with subprocess.Popen(words, env=world.env, stdout=subprocess.PIPE) as loop:
             try:
                 assert int(loop.stdout.readline()) == count
-                theirs, _ = watch(psutil.Process(loop.pid), SECONDS / 2)
+                time.sleep(2 * SETTLED)
+                # At the same time, since the speed of a shared core changes from one minute to the next.
+                with ThreadPoolExecutor() as pool:
+                    processes = map(psutil.Process, (loop.pid, world.supervisor()))
+                    (theirs, _), (ours, size) = pool.map(watch, processes, [SECONDS] * 2)
             finally:
                 loop.kill()
-        ours, size = watch(psutil.Process(world.supervisor()), SECONDS)
         seen = states(world)
         assert seen["working"] > count * 0.8, seen
     printed = sum(len(recording.record(name).turns) / recording.record(name).seconds * n for name, n in SEATS.items())

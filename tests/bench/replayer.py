@@ -5,6 +5,7 @@ usage: replayer.py FOLDER, which has the recording's parts, and `go` once the tu
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -13,8 +14,10 @@ from itertools import count
 from pathlib import Path
 
 from supervisor.host.home import Home
+from supervisor.seats.transcript import FILE_BYTES
 
 FRAMES_A_SECOND = 10
+MOST_SEATS = 15  # Of one CLI.
 CALL_EVERY = 5  # Seconds between two tool calls.
 
 folder = Path(sys.argv[1])
@@ -43,6 +46,10 @@ os.write(1, (folder / "start").read_bytes().partition(b"\x07")[2])  # Less rig's
 while not (folder / "go").exists():
     time.sleep(0.2)
 hook("UserPromptSubmit", prompt="Work")
+# As if each seat had been at work for a different time, so that transcripts are archived at their usual rate.
+number = int(re.findall(r"\d+", os.environ["RIG_SEAT"])[-1])
+with Home.find().transcript(os.environ["RIG_SEAT"]).open("ab") as transcript:
+    transcript.write((turns * (1 + FILE_BYTES // len(turns)))[: FILE_BYTES * number // MOST_SEATS])
 began = time.monotonic()
 with log.open("ab", buffering=0) as written:
     for frame in count(os.getpid() % frames):
