@@ -13,7 +13,8 @@ from supervisor.workers import MANY
 IDLE = 1.0
 CHANGING = 0.1
 TYPING = 0.02
-SLOW = 15  # For a team that has no work.
+SLOW = 15  # For a team that has no work,
+LISTING = 2.0  # whose panes are meanwhile listed this often.
 
 BRISK = 2.0  # A screen lags behind hooks and keys, so for this long after one it is watched closely.
 SILENT = 30  # Polling is slow only when no pane has printed for so long.

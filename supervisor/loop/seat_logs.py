@@ -11,13 +11,14 @@ from supervisor.loop.snapshot import Pass
 from supervisor.model.seats import SeatState
 from supervisor.seats import metering, recording, transcript
 from supervisor.seats.failures import Task
-from supervisor.seats.observe import GLANCE_EVERY, SETTLED, ObservedSeat
+from supervisor.seats.observe import SETTLED, ObservedSeat
 from supervisor.work import guard_audit
 from supervisor.workers import Workers
 
 LOG_LAG = 30  # A CLI may write a turn's usage some time after its last hook.
 RECORD_EVERY = 5  # Seconds between two looks at one seat's commands.
-RECORD_IN_TURN_EVERY = 15
+RECORD_IN_TURN_EVERY = 60  # Whoever asks for them on this host has them recorded first.
+METER_IN_TURN_EVERY = 10
 
 
 class SeatLogs:
@@ -25,7 +26,9 @@ class SeatLogs:
         self.workers = workers
         self._audited_prompt_at: dict[str, float] = {}  # For each seat, the start of the last turn that was audited.
         self._recorded_stamps: dict[str, object] = {}  # For each seat, how its file stood when it was last recorded.
+        self._recorded_at: dict[str, float] = {}  # By seat.
         self._metered_at: dict[str, float] = {}  # By seat.
+        self._recording_slot = threading.Semaphore(1)  # Many at once would only fight over the interpreter.
         self._archiving_slot = threading.Semaphore(1)  # Each archive is read whole, so many at once would need memory.
 
     def audit_turns(self, this_pass: Pass) -> None:
@@ -58,27 +61,30 @@ class SeatLogs:
             )
 
     def _is_metering_due(self, observed: ObservedSeat) -> bool:
-        """Say whether to count a seat's usage now. Well into a turn, that is done every few seconds."""
+        """Say whether to count a seat's usage now. Well into a turn, that is done only now and then."""
         now = time.time()
         name = observed.seat.name
-        if _is_in_long_turn(observed) and 0 <= now - self._metered_at.get(name, 0) < GLANCE_EVERY:
+        if _is_in_long_turn(observed) and 0 <= now - self._metered_at.get(name, 0) < METER_IN_TURN_EVERY:
             return False
         self._metered_at[name] = now
         return True
 
     def _record_commands(self, context: Context, observed: ObservedSeat) -> None:
+        seat = observed.seat
+        every = RECORD_IN_TURN_EVERY if _is_in_long_turn(observed) else RECORD_EVERY
+        if 0 <= time.time() - self._recorded_at.get(seat.name, 0) < every:
+            return
         path = _file_to_record(context, observed)
         if not path:
             return
-        seat = observed.seat
         key = f"record of {seat.name}"
         stamp = (path, observed.launch.hook_at, transcript.size_of(path))
         task = Task("recording its commands", seat)
         is_due = task.failure or self._recorded_stamps.get(seat.name) != stamp
         if is_due and key not in self.workers.busy():
             self._recorded_stamps[seat.name] = stamp
-            self.workers.start([key], partial(recording.catch_up, seat=seat), task, wakes=False)
-            self.workers.rest(key, seconds=RECORD_IN_TURN_EVERY if _is_in_long_turn(observed) else RECORD_EVERY)
+            self._recorded_at[seat.name] = time.time()
+            self.workers.start([key], partial(recording.catch_up, seat=seat), task, self._recording_slot, wakes=False)
 
     def _archive(self, context: Context, observed: ObservedSeat) -> None:
         seat = observed.seat

@@ -49,7 +49,7 @@ class Sweep:
     def run(self, context: Context) -> float:
         """Make one pass, and return the seconds until the next."""
         if self.slow_polling.continues(context):
-            return intervals.IDLE
+            return intervals.LISTING
         try:
             return self._make_pass(context)
         except Interrupted:

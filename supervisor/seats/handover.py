@@ -11,7 +11,7 @@ from supervisor.model.rigs import Rig
 from supervisor.model.seats import Relay, RelayStage, Seat, SeatState
 from supervisor.model.text import listed
 from supervisor.rules import actions
-from supervisor.seats import workspace
+from supervisor.seats import recording, workspace
 from supervisor.spec import prompts
 from supervisor.store.store import Store
 
@@ -91,6 +91,7 @@ def compose(context: Context, rig: Rig, seat: Seat) -> Seat:
     typed = [message for message in store.messages.latest(30, None, seat.name) if message.typed_at]
     exchanges = [message for message in typed if message.sender != SUPERVISOR][-3:]
     values = {"relay": seat.relay, "row": row, "commits": commits, "dirty": dirty, "exchanges": exchanges}
+    recording.try_to_catch_up(context, seat)
     since = store.assignments.last_ending(seat.name, time.time())
     taken_actions = (
         store.actions.of(row.id) if row else store.actions.without_row(seat.name, since, actions.ACTIONS_IN_DIGEST)

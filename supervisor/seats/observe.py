@@ -21,7 +21,7 @@ from supervisor.seats.state import set_state
 REDRAW_SECONDS = 3.0  # A screen caught between two frames is not yet an unknown one.
 ANSWER_SECONDS = 60.0
 SETTLED = 10  # A turn that has run for so many seconds is only kept an eye on,
-GLANCE_EVERY = 3.0  # with this many between two readings of its screen or its usage.
+GLANCE_EVERY = 5.0  # with this many between two readings of its screen.
 TERMINAL_STARTS = 0.5
 HUMAN_PAUSE = 60
 

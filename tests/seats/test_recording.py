@@ -217,3 +217,12 @@ def test_a_runtime_with_no_session_file_has_what_its_pane_showed_for_each_row(wo
     for words in ((), ("builder", "--row", 1), ("--row", 1, "-f")):
         assert "either a seat or a row" in world.refusal("transcript", *words, status=2)
     assert "no row 9" in world.refusal("transcript", "--row", 9)
+
+
+def test_a_hand_over_note_has_the_steps_that_were_not_recorded_yet(desk):
+    desk = desk()
+    log = Log(desk)
+    task(desk)
+    log.read()
+    log.run("make test", "3 failed", status=2)
+    assert "make test -> exit 2" in handover.compose(desk.context, desk.rig, desk.context.seat(SEAT)).note
