@@ -131,11 +131,14 @@ def hidden_orphans(folder: Path, since: float = 0, until: float = float("inf")) 
     return orphans
 
 
-def left_behind(tag: str, value: str, root: int, since: float, until: float) -> "set[Process]":
+def left_behind(
+    tag: str, value: str, root: int, since: float, until: float, *, detaches_servers: bool = False
+) -> "set[Process]":
     """Find what a running agent's commands started between two times.
 
     What was there before is the CLI. A server that the CLI starts later for itself is told from a command by two
-    things: it is in the CLI's session, and the CLI talks to it on its standard input.
+    things: it is in the CLI's session, and the CLI talks to it on its standard input. For a CLI that
+    `detaches_servers`, the second is enough.
     """
     import psutil
 
@@ -150,9 +153,10 @@ def left_behind(tag: str, value: str, root: int, since: float, until: float) -> 
             started = started_at(process)
             parent_id = process.ppid()
             session = os.getsid(process.pid)
+            may_be_server = kept.get(parent_id) == session or (detaches_servers and parent_id == root)
             if process.pid == root or started < since:
                 kept[process.pid] = session
-            elif kept.get(parent_id) == session and (parent_id in helpers or _reads_a_pipe(process.pid)):
+            elif may_be_server and (parent_id in helpers or _reads_a_pipe(process.pid)):
                 kept[process.pid] = session
                 helpers.add(process.pid)
             elif started <= until:

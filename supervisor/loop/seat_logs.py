@@ -8,6 +8,7 @@ from pathlib import Path
 from supervisor.context import Context
 from supervisor.host import secrets
 from supervisor.loop.snapshot import Pass
+from supervisor.model.rigs import Rig
 from supervisor.model.seats import SeatState
 from supervisor.seats import metering, recording, transcript
 from supervisor.seats.failures import Task
@@ -45,12 +46,12 @@ class SeatLogs:
                 self._audited_prompt_at[name] = launch.prompt_at
                 this_pass.busy.add(name)
 
-    def read(self, context: Context, observed: ObservedSeat) -> None:
+    def read(self, context: Context, rig: Rig, observed: ObservedSeat) -> None:
         """Count a seat's usage, record its commands, and archive its transcript if that has grown."""
         if time.time() - observed.pane.output_at > LOG_LAG and not observed.launch.turn_at:
             return  # Only a pane that has printed lately can have anything new.
         seat = observed.seat
-        if self._is_metering_due(observed):
+        if self._is_metering_due(rig, observed):
             metering.read(context.store, seat, observed.launch)
         self._record_commands(context, observed)
         key = f"transcript of {seat.name}"
@@ -60,11 +61,12 @@ class SeatLogs:
                 [key], partial(self._archive, observed=observed), task, self._archiving_slot, wakes=False
             )
 
-    def _is_metering_due(self, observed: ObservedSeat) -> bool:
-        """Say whether to count a seat's usage now. Well into a turn, that is done only now and then."""
+    def _is_metering_due(self, rig: Rig, observed: ObservedSeat) -> bool:
+        """Say whether to count a seat's usage now. Well into a turn, it can wait if no budget depends on it."""
         now = time.time()
         name = observed.seat.name
-        if _is_in_long_turn(observed) and 0 <= now - self._metered_at.get(name, 0) < METER_IN_TURN_EVERY:
+        can_wait = _is_in_long_turn(observed) and not rig.rules.limits_spending
+        if can_wait and 0 <= now - self._metered_at.get(name, 0) < METER_IN_TURN_EVERY:
             return False
         self._metered_at[name] = now
         return True

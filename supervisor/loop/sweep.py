@@ -128,7 +128,7 @@ class Sweep:
             self.typing.sweep(this_pass)
         for observed in this_pass.observed_seats.values():
             with self.errors(context, "reading its logs", observed.seat):
-                self.seat_logs.read(context, observed)
+                self.seat_logs.read(context, this_pass.snapshot.rigs[observed.seat.rig], observed)
         with self.errors(context, "looking for news to send", any_rig):
             self.notifier.sweep(context, this_pass.peers, this_pass.snapshot.rigs, teams, this_pass.busy)
         with self.errors(context, "looking for abandoned tries", any_rig):

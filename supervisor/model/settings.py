@@ -172,6 +172,10 @@ class RigSettings(NamedTuple):
     sources: tuple[WorkSource, ...] = ()
 
     @property
+    def limits_spending(self) -> bool:
+        return any(self.per_row) or any(self.per_day) or bool(self.reserve)
+
+    @property
     def forge_remote(self) -> str:
         """The remote whose forge has the pull requests and issues. A rig that lands by itself may have one too."""
         return self.push or "origin"

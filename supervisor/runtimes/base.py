@@ -50,6 +50,7 @@ class Runtime:
     # Calls of these go to `LaunchContext.hook` with the argument `question`, which refuses them as the guard would.
     question_tools: ClassVar[tuple[str, ...]] = ()
     dialogs: tuple[Dialog, ...] = ()  # Those that rig knows how to answer.
+    detaches_servers: ClassVar[bool] = False  # Its MCP servers get their own sessions, and its commands no input.
     denial_marks: ClassVar[tuple[bytes, ...]] = ()  # Only log lines with one of these are given to `parse_denial`.
     hooks_advice: ClassVar[str] = "See whether its settings or its arguments switch hooks off"
     reports_start: ClassVar[bool] = False  # A hook fires at start-up, so a seat is not ready until one has.

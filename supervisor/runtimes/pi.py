@@ -41,6 +41,7 @@ class Pi(Runtime):
     program = "pi"
     install_advice = f"Install it, with Node.js 22.19 or newer: npm install -g {PACKAGE}"
     tested_with = "1.11.0"
+    detaches_servers = True
     child_variables = r"AI_AGENT|PI_(CODING_AGENT|SESSION_(ID|FILE)|PROVIDER|MODEL|REASONING_LEVEL)|RIG_PI(_MCP_\d+)?"
     reports = ("tokens", "dollars")
     reports_start = True

@@ -2,6 +2,7 @@
 
 import time
 
+from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.host import processes
 from supervisor.model.seats import Launch, Seat, SeatState
@@ -22,7 +23,8 @@ def end(context: Context, seat: Seat, before: float | None = None) -> None:
         return
     since = min(launch.ready_at, launch.prompt_at or launch.ready_at)
     until = before or _turn_ended_at(seat, launch)
-    tagged = processes.left_behind(process_tree.TAG, launch.id, launch.pid, since, until)
+    detaches = runtimes.of(seat).detaches_servers
+    tagged = processes.left_behind(process_tree.TAG, launch.id, launch.pid, since, until, detaches_servers=detaches)
     untagged = process_tree.orphans(context, seat, since, until)
     left_over = processes.outlast(tagged | untagged, LAST_HOOK_EXITS)
     if left_over:

@@ -225,8 +225,8 @@ def nothing_leaked(evidence):
 
 
 def nothing_crashed(evidence):
-    for error in re.findall(r"(?m)^Traceback.*\n(?: .*\n)*(.*)", evidence.logged):
-        yield f"a supervisor logged a bug: {error}"
+    for frames, error in re.findall(r"(?m)^Traceback.*\n((?: .*\n)*)(.*)", evidence.logged):
+        yield f"a supervisor logged a bug: {error}\n{frames}"
     for entry in evidence.entries("crash"):
         yield f"the agent in {entry['seat']} is itself at fault: {entry['error']}"
 

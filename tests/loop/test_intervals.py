@@ -2,9 +2,12 @@
 
 import time
 
+import pytest
+
 from supervisor.host.tmux import Pane
 from supervisor.inbox import messages
 from supervisor.loop import intervals
+from supervisor.loop.seat_logs import SeatLogs
 from supervisor.model.seats import Launch, LaunchCause, SeatState
 from supervisor.seats.observe import GLANCE_EVERY, ObservedSeat
 
@@ -27,3 +30,16 @@ def test_passes_are_further_apart_only_while_long_turns_are_all_that_goes_on(des
     assert pause(launch=launch._replace(interrupt=True)) == intervals.IDLE
     messages.post(team.store, reviewer, "Hello")
     assert pause() == intervals.IDLE
+
+
+@pytest.mark.parametrize("budget", [{}, {"per_row": "$5"}, {"per_day": "$5"}, {"reserve": "20%"}])
+def test_usage_in_a_long_turn_is_counted_at_every_pass_only_if_a_budget_depends_on_it(desk, mocker, budget):
+    team = desk(budget=budget)
+    seat = team.store.seats.all()[0]
+    launch = Launch("one", seat.name, "", LaunchCause.ASKED, 0, turn_at=1)
+    pane = Pane("%1", 1, 2, False, "", False, False, 0, 0, seat.name, launch.id)
+    counted = mocker.patch("supervisor.seats.metering.read")
+    logs = SeatLogs(team.workers)
+    for _ in range(3):
+        logs.read(team.context, team.rig, ObservedSeat(seat, launch, pane, None, None, None))
+    assert counted.call_count == (3 if budget else 1)
