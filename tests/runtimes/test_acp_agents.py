@@ -205,9 +205,11 @@ def test_a_subscriptions_quota_and_its_end_come_over_the_protocol(world, model, 
     del world.env["ANTHROPIC_AUTH_TOKEN"]
     subscriptions.log_in(world, model, "claude")
     seat = start()
-    turn(model, seat, headers=subscriptions.nearly_used_up("claude"))
-    until(lambda: [(window["window"], window["used"]) for window in seat.status()["quota"]] == [("5h", 95)])
     resets = int(time.time()) + 3600
+    # With no usage service to ask, the adapter may have the share only at the next change of the window.
+    for earlier in (120, 60):
+        turn(model, seat, headers=subscriptions.reading("claude", 95, resets - earlier))
+    until(lambda: [(window["window"], window["used"]) for window in seat.status()["quota"]] == [("5h", 95)])
     model.on("", **subscriptions.used_up("claude", resets))
     seat.send("are you there")
     seat.becomes("limited", iso(resets + RESET_MARGIN))

@@ -48,8 +48,8 @@ def test_from_a_first_message_to_rows_on_the_trunk(world, model):
     world.rig("plan", "approve", input="y\n")
     world.rig("wait", 2, "--timeout", "120s")
     assert (world.on_trunk("hello.txt"), world.on_trunk("bye.txt"), world.on_trunk("README")) == ("hi", "hi", "A shop")
-    assert world.json("plan", "sync")["changed"] == 2
-    assert (folder / "implementation-plan.md").read_text() == PLAN.replace("[ ]", "[x]")
+    until(lambda: (folder / "implementation-plan.md").read_text() == PLAN.replace("[ ]", "[x]"))
+    assert world.json("plan", "sync")["changed"] == 0
 
 
 @pytest.mark.slow
