@@ -31,7 +31,8 @@ SIZE = ("-x", "160", "-y", "50")
 TIMEOUT = 10
 START_TRIES = 11
 MAX_SOCKET_PATH = 100  # macOS has room for 103 bytes, and tmux_server may add two.
-NO_SERVER = ("no server running", "No such file or directory", "Connection refused", "server exited")
+SERVER_EXITED = "server exited"
+NO_SERVER = ("no server running", "No such file or directory", "Connection refused", SERVER_EXITED)
 FIELDS = (
     "pane_id",
     "pid",
@@ -263,15 +264,16 @@ class Tmux:
     def _run_start(self, seat: str, command: Sequence[str]) -> str:
         """Run the command that starts a pane, and return the last line that it prints.
 
-        A server that is exiting still answers its socket, so the command is retried.
+        A server that is exiting still answers its socket, and may even report success with nothing done. So the
+        command is retried.
         """
         complaint = ""
         for _ in range(START_TRIES):
             with self._server() as server:
                 result = server.cmd(*command)
-            if not result.returncode:
+            if not result.returncode and result.stdout:
                 return result.stdout[-1]
-            complaint = " ".join(result.stderr)
+            complaint = " ".join(result.stderr) if result.returncode else SERVER_EXITED
             if "duplicate session" in complaint:
                 advice = f"Rename or end it, then: rig launch {seat}"
                 raise TmuxError(f"tmux already has a session named {seat} that is not ours. {advice}")
