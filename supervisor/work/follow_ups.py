@@ -243,7 +243,7 @@ def take_back_if_overtaken(store: Store, rig: Rig, seat: Seat, row: Row) -> Row:
             if not message.joined:
                 store.messages.update(message, joined=row.id)
                 new_remarks.append(remarks.of_message(message, RemarkKind.FOLLOW_UP))
-        return join(store, rig, current, new_remarks, seat)
+        return join(store, rig, current, new_remarks, seat, late[-1].sender)
 
 
 def coming_back(store: Store, rigs: Iterable[Rig], waiting: Iterable[Message]) -> dict[str, int]:

@@ -42,6 +42,16 @@ def test_a_message_in_mid_task_must_be_read_before_the_hand_in_and_reaches_the_r
     assert "what time" not in brief
 
 
+def test_a_message_that_comes_during_the_hand_in_takes_the_row_back(desk, mocker):
+    desk = desk()
+    number = desk.create("Add a flag")
+    builder = desk.held(number)
+    desk.commit(builder, {"flag": "quiet"})
+    mocker.patch.object(follow_ups, "require_read", side_effect=lambda *_: say(desk, AT_BUILDER, "and the README"))
+    assert stages.done(builder, None, "Built")["stage"] == "build"
+    assert desk.row(number).routing.assignee == AT_BUILDER
+
+
 def test_just_after_the_hand_in_it_takes_the_row_back_before_any_other(desk):
     desk = desk()
     number = desk.create()
