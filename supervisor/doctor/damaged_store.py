@@ -18,6 +18,7 @@ from supervisor.model.rigs import RigKind, RigState
 from supervisor.model.text import listed
 from supervisor.opening import open_context
 from supervisor.ops import rigs
+from supervisor.seats import stopping
 from supervisor.session import Session
 from supervisor.store.database import Damaged
 from supervisor.store.sqlite import SQLite
@@ -71,7 +72,7 @@ def down_without_store(home: Home, rig: str | None, folder: Path | None) -> Forc
     own = [pane for pane in panes if _rig_of(pane) == rig]
     for pane in own:
         assert tmux
-        store_recovery.end_pane(tmux, pane)
+        stopping.end_pane(tmux, pane)
     return {"name": rig, "state": RigState.DOWN, "stopped": sorted(pane.seat for pane in own), "warning": why}
 
 

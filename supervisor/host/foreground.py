@@ -61,7 +61,7 @@ class Foreground:
         child.send_signal(number)
         with suppress(subprocess.TimeoutExpired):
             child.wait(GRACE)
-        processes.end(family)
+        processes.end_family(shell.TAG, str(folder), others=family)
         child.wait()
 
 

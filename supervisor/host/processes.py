@@ -8,7 +8,7 @@ Each function imports psutil for itself. Every command comes through this module
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ON_MACOS = sys.platform == "darwin"
 HIDES_ENVIRONMENTS = ON_MACOS
+MOST_ROUNDS = 5  # Of ending a family that keeps growing.
 
 
 def ancestors() -> list[int]:
@@ -97,6 +98,14 @@ def family(tag: str, value: str, root: int | None = None) -> "set[Process]":
     if HIDES_ENVIRONMENTS:
         members |= with_descendants(_hidden_beside(members))
     return {process for process in members if process.pid != os.getpid()}
+
+
+def environments_with(tag: str, value: str) -> list[dict[str, str]]:
+    """Return the environment of each process that has this tag."""
+    import psutil
+
+    environments = [environment(pid) or {} for pid in psutil.pids()]
+    return [env for env in environments if env.get(tag) == value]
 
 
 def _hidden_beside(ours: "set[Process]") -> "set[Process]":
@@ -233,6 +242,16 @@ def end(processes: "set[Process]", grace: float = 3) -> None:
         processes = outlast(processes, grace)
 
 
+def end_family(tag: str, value: str, root: int | None = None, others: "Iterable[Process]" = ()) -> None:
+    """End a family and some `others`, and then look again, since one of them may have forked after it was found."""
+    members = set(filter(_alive, family(tag, value, root).union(others)))
+    for _ in range(MOST_ROUNDS):
+        if not members:
+            return
+        end(members)
+        members = family(tag, value) - members
+
+
 def _age_order(process: "Process") -> tuple[float, int]:
     import psutil
 
@@ -322,7 +341,7 @@ def run_limited(command: Sequence[str], tag: str, value: str, seconds: float, ke
             return None
         finally:
             if child.poll() is None:
-                end(family(tag, value, child.pid))
+                end_family(tag, value, child.pid)
 
 
 def load(folder: Path) -> dict[str, Any]:

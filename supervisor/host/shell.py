@@ -34,7 +34,7 @@ def _tag(folder: Path, services: bool) -> str:
 
 def end_leftovers(folder: Path, *, services: bool = False) -> None:
     """End what a command in this folder left running, perhaps under a supervisor that was killed."""
-    processes.end(processes.family(TAG, _tag(folder, services)) | processes.hidden_orphans(folder))
+    processes.end_family(TAG, _tag(folder, services), others=processes.hidden_orphans(folder))
 
 
 def is_running(folder: Path) -> bool:
@@ -88,8 +88,7 @@ def run(
         finally:
             late = process.is_alive()
             if late or not services:
-                tagged = processes.family(TAG, tag, process.pid if late else None)
-                processes.end(tagged | processes.in_session(process.pid))
+                processes.end_family(TAG, tag, process.pid if late else None, processes.in_session(process.pid))
             with suppress(sh.ErrorReturnCode):
                 process.wait()
         if select.select([pipe], [], [], 0)[0]:

@@ -62,5 +62,5 @@ class Throwaway:
         for words in (["down"], ["supervisor", "stop"]):
             with suppress(RigError, OSError):
                 self.rig(*words)
-        processes.end(processes.family(TAG, self.env[TAG]))
+        processes.end_family(TAG, self.env[TAG])
         shutil.rmtree(self.root, ignore_errors=True)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from supervisor import runtimes
 from supervisor.context import Context
 from supervisor.host import files, processes, spool
-from supervisor.host.tmux import Keys, Pane
+from supervisor.host.tmux import Keys, Pane, Tmux
 from supervisor.inbox import messages
 from supervisor.model.errors import RigError
 from supervisor.model.messages import Message
@@ -77,8 +77,14 @@ def _end_processes(
         was_still_idle = _quit_politely(context, observed)
         if only_if_idle and not was_still_idle:
             return False
-    processes.end(family | processes.family(TAG, launch.id))
+    processes.end_family(TAG, launch.id, others=family)
     return True
+
+
+def end_pane(tmux: Tmux, pane: Pane) -> None:
+    """End a seat's agent and all that it started, by their tags alone."""
+    processes.end_family(TAG, pane.launch, None if pane.dead else pane.pid)
+    tmux.close(pane)
 
 
 def _close_stopped(context: Context, seat: Seat, launch: Launch) -> None:
@@ -175,7 +181,7 @@ def record_exit(context: Context, name: str, pane: Pane | None) -> None:
     if not launch:
         return
     rules = context.rig(seat.rig).rules
-    processes.end(process_tree.all_processes(context, seat, launch))
+    processes.end_family(TAG, launch.id, others=process_tree.orphans(context, seat, launch.started_at))
     launch = _apply_last_reports(context, seat, launch)
     output = _last_output(context, seat, pane)
     runtime = runtimes.of(seat)

@@ -8,12 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from supervisor.context import Context
-from supervisor.host import processes
 from supervisor.host.git import branches
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitError
 from supervisor.host.git.survival import Survival
-from supervisor.host.tmux import Pane, Tmux, TmuxError
+from supervisor.host.tmux import TmuxError
 from supervisor.inbox import asks
 from supervisor.model.ask_kinds import AskKind
 from supervisor.model.asks import Ask
@@ -63,23 +62,17 @@ def run(context: Context) -> list[int]:
     return landed
 
 
-def end_pane(tmux: Tmux, pane: Pane) -> None:
-    """End a seat's agent and all that it started, by their tags alone."""
-    processes.end(processes.family(stopping.TAG, pane.launch, None if pane.dead else pane.pid))
-    tmux.close(pane)
-
-
 def _end_unknown_launches(context: Context) -> None:
     """End the agents whose launches the store lacks, since nothing that they report would be heard.
 
     A launch is stored before its pane is made, so no new one is taken for such an agent.
     """
-    if context.is_shared or not context.home.machine.exists():  # On a shared store, strays.py sees to them.
+    if context.is_shared or not context.home.machine.exists():  # On a shared store, orphans.py sees to them.
         return
     with suppress(TmuxError):
         for pane in context.tmux.panes():
             if pane.launch and not context.store.launches.get(pane.launch):
-                end_pane(context.tmux, pane)
+                stopping.end_pane(context.tmux, pane)
 
 
 def _catch_up(context: Context, rig: Rig, last_number: int) -> list[int]:
