@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from supervisor.context import Context
-from supervisor.host import processes
+from supervisor.host import processes, shell
 from supervisor.host.git import locate, salvage, switching
 from supervisor.host.git.worktree import Worktree
-from supervisor.host.tmux import Pane
 from supervisor.model.names import SUPERVISOR
-from supervisor.model.seats import Seat
-from supervisor.seats import stopping, workspace
+from supervisor.model.seats import DesiredState, Seat
+from supervisor.seats import process_tree, stopping, workspace
 from supervisor.store.store import Store
 
 WHY = "its seat went on without this host"
@@ -24,12 +23,21 @@ def clear(context: Context) -> None:
     """
     panes = [pane for pane in context.tmux.panes() if pane.launch]
     worktrees = [path for path in context.home.root.glob("worktrees/*/*-*") if "." not in path.name]
+    launches = process_tree.running_launches(context)
     own_seats = {seat.name: seat for seat in context.store.seats.here()}
 
     still_running = set()
     for pane in panes:
-        if _is_orphan(own_seats.get(pane.seat)) and not _end_agent(context, pane):
+        if not _is_orphan(own_seats.get(pane.seat)):
+            continue
+        if pane.dead or _is_over(context.store, pane.launch, pane.seat):
+            stopping.end_pane(context.tmux, pane)
+        else:
             still_running.add(pane.seat)
+    # What an agent has detached outlives its pane, as when the tmux server was killed.
+    for launch, seat in launches.items():
+        if _is_over(context.store, launch, seat):
+            processes.end_family(process_tree.TAG, launch)
     for path in worktrees:
         name = f"{path.name}@{path.parent.name}"
         if name not in still_running and _is_orphan(own_seats.get(name)):
@@ -43,7 +51,22 @@ def _is_orphan(seat: Seat | None) -> bool:
     return seat is None or (seat.evicted and not seat.launch)
 
 
+def _is_over(store: Store, launch_id: str, seat: str) -> bool:
+    """Say whether the store knows that a launch is over. A removed seat's launches are deleted with it."""
+    launch = store.launches.get(launch_id)
+    if launch:
+        return launch.ended_at is not None
+    if store.events.latest(1, type="seat.removed", seat=seat):
+        return True
+    return bool(store.events.latest(1, type="rig.removed", rig=seat.partition("@")[2]))
+
+
 def _clear_worktree(context: Context, path: Path, name: str, seat: Seat | None) -> None:
+    if not seat:
+        # The teardown is not run. It goes by the worktree's name, so it could drop a database that the seat still uses.
+        shell.end_leftovers(path, services=True)
+    elif seat.wanted != DesiredState.UP:
+        workspace.tear_down(context, context.rig(seat.rig), seat)
     tree = _salvage(context, path, name)
     if not tree:
         return
@@ -80,16 +103,6 @@ def _end_evictions(store: Store, seats: Iterable[Seat]) -> None:
             current = store.seats.get(seat.name) if seat.evicted else None
             if current and (current.host, current.launch) == (seat.host, seat.launch):
                 store.seats.update(current, evicted=False)
-
-
-def _end_agent(context: Context, pane: Pane) -> bool:
-    """End a pane's agent, but only if the store says that its launch is over. Return whether it was ended."""
-    launch = context.store.launches.get(pane.launch)
-    if not (pane.dead or (launch and launch.ended_at)):
-        return False
-    processes.end(processes.family(stopping.TAG, pane.launch, None if pane.dead else pane.pid))
-    context.tmux.close(pane)
-    return True
 
 
 def _salvage(context: Context, path: Path, seat: str) -> Worktree | None:

@@ -20,6 +20,12 @@ def is_alive(launch: Launch) -> bool:
     return launch.pid is not None and processes.carries(launch.pid, TAG, launch.id, ours_at)
 
 
+def running_launches(context: Context) -> dict[str, str]:
+    """Return the seat of each launch that has a process on this machine, by the launch's id."""
+    environments = processes.environments_with("RIG_HOME", str(context.home.root))
+    return {env[TAG]: env.get("RIG_SEAT", "") for env in environments if env.get(TAG)}
+
+
 def all_processes(context: Context, seat: Seat, launch: Launch, root: int | None = None) -> "set[Process]":
     """Find the agent and everything that it has started."""
     return processes.family(TAG, launch.id, root) | orphans(context, seat, launch.started_at)

@@ -53,6 +53,13 @@ def quirks_of(dice, key):
     return quirks
 
 
+def described(process):
+    with suppress(psutil.Error):
+        tags = [process.environ().get(name) for name in ("RIG_HOME", "RIG_SEAT", "RIG_LAUNCH_ID")]
+        return f"{process.cmdline()}, of {tags}, started at {time.ctime(process.create_time())}"
+    return str(process)
+
+
 class Run:
     def __init__(self, ground, seed):
         self.ground = ground
@@ -266,7 +273,7 @@ class Run:
             yield from command(host, "supervisor stop")
         with suppress(AssertionError):
             until(lambda: not self.processes(), 10)
-        yield from (f"a process is left: {process.cmdline()}" for process in self.processes())
+        yield from (f"a process is left: {described(process)}" for process in self.processes())
         yield from (f"a folder is left: {path}" for path in folders())
 
     def tally(self, evidence):

@@ -149,6 +149,55 @@ def test_a_silent_host_loses_its_lead_and_its_seat_and_what_it_did_meanwhile_is_
     assert world.row(row)["owner"] == new.name
 
 
+def silence_host_one(world, hosts, **settings):
+    """Return its builder, with a process that this has detached, and its stopped supervisor."""
+    hosts.join("one", "--capacity", 1)
+    hosts.up(BUILDER, **settings)
+    hosts.join("two")
+    old = hosts.seat("builder", "one")
+    detach = "setsid sleep 600 >/dev/null 2>&1 & echo $!"
+    detached = int(world.run("sh", "-c", detach, env=old.env, cwd=old.worktree).stdout)
+    supervisor = world.supervisor()
+    os.kill(supervisor, signal.SIGSTOP)
+    return old, detached, supervisor
+
+
+@pytest.mark.slow
+def test_what_a_moved_seat_and_its_setup_left_running_is_ended_even_if_tmux_has_died(world, hosts):
+    setup = f"sleep 600 & echo $! >>{world.root}/services"
+    old, detached, supervisor = silence_host_one(world, hosts, worktree={"setup": setup})
+    worktree = old.worktree
+    until((world.root / "services").exists)
+    service = int((world.root / "services").read_text().split()[0])
+    os.kill(int(world.tmux("display", "-p", "#{pid}")), signal.SIGKILL)
+    world.limit(lost_after=10)
+    hosts.seat("builder", "two")
+    world.limit(lost_after=300)
+    assert running(detached)
+    assert running(service)
+
+    os.kill(supervisor, signal.SIGCONT)
+    until(lambda: not worktree.exists())
+    assert (running(detached), running(service)) == (False, False)
+
+
+@pytest.mark.slow
+def test_the_agent_of_a_seat_that_was_removed_while_its_host_was_silent_is_ended(world, hosts):
+    old, detached, supervisor = silence_host_one(world, hosts)
+    worktree = old.worktree
+    pid = old.status()["pid"]
+    two = hosts.worlds["two"]
+    world.limit(lost_after=10)
+    hosts.seat("builder", "two")
+    two.rig("down", "shop")
+    two.rig("remove", "shop")
+    assert running(pid)
+
+    os.kill(supervisor, signal.SIGCONT)
+    until(lambda: not worktree.exists())
+    assert (running(pid), running(detached)) == (False, False)
+
+
 @pytest.mark.slow
 def test_a_drained_host_finishes_its_row_and_can_then_be_removed(world, hosts):
     hosts.join("one")
