@@ -9,6 +9,7 @@ import pytest
 from acp import schema
 
 from supervisor import runtimes
+from supervisor.host.home import Home
 from supervisor.model.seats import Seat as SeatRecord
 from supervisor.model.settings import SeatSpec
 from supervisor.runtimes.acp import kimi
@@ -253,6 +254,20 @@ def test_after_a_crash_the_replay_is_no_receipt_and_no_work(world, start):
     shown = world.rig("transcript", seat.name).stdout
     assert ("out of luck" in shown, "exited with status 3" in shown, "eplayed" in shown) == (True, True, False)
     assert not any("replayed" in log.read_text() for log in world.state.glob("rigs/*/seats/*/own/conversations/*"))
+
+
+@pytest.mark.slow
+def test_a_message_that_the_agent_has_no_room_to_store_is_sent_again(world, start):
+    seat = start()
+    full = Home(world.state).scratch(seat.name) / "full"
+    full.touch()
+    seat.send("Note this.\n" + "More.\n" * 300)
+    until(lambda: "No space left" in world.tmux("capture-pane", "-p", "-t", f"={seat.name}:"))
+    assert world.events("message.delivered") == []
+    full.unlink()
+    first, _ = told(seat)["prompts"]
+    assert (first.count("You are dev-builder@shop"), first.count("More.")) == (1, 300)
+    assert (world.events("seat.limited"), world.events("message.failed"), world.json("asks")) == ([], [], [])
 
 
 @pytest.mark.slow

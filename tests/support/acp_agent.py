@@ -5,6 +5,7 @@ the method `do_NAME` instead. Its arguments are its oddities: `no-load`, `no-log
 """
 
 import asyncio
+import errno
 import json
 import os
 import re
@@ -80,6 +81,8 @@ class Agent:
 
     async def prompt(self, prompt, **_):
         words = prompt[0].text
+        if KEPT.with_name("full").exists():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         KEPT.mkdir(exist_ok=True)
         with (KEPT / self.session).open("a") as file:
             print(json.dumps(words), file=file)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -24,12 +25,17 @@ from supervisor.runtimes.parsing import json_object, provider_error
 
 CANCEL_SECONDS = 5
 MOST_OBJECTIONS = 3  # So many times in one turn, the agent is told why the guard refused it, and goes on.
+NO_ROOM = re.compile(r"ENOSPC|EDQUOT|no space left on device|disk is full|disk quota exceeded", re.I)
 
 
 class ProviderError(Exception):
     def __init__(self, words: str, kind: LimitKind) -> None:
         super().__init__(words)
         self.kind = kind
+
+
+class NotTaken(Exception):
+    """The agent has refused a prompt, because it has no room on the disk to store it."""
 
 
 class WillNotStop(Exception):
@@ -115,8 +121,14 @@ class Conversation:
         listener.journal.add(prompted=True)
         listener.turn = turn
         self.terminal.on_interrupt = turn.interrupted.set
+        preface = self._take_preface(agent, listener, prompt)
         try:
-            await self._prompt_until_done(agent, listener, turn, self._with_preface(agent, listener, prompt))
+            text = f"{self._escaped(preface)}\n\n{prompt}" if preface else prompt
+            await self._prompt_until_done(agent, listener, turn, text)
+        except NotTaken:
+            # No report could be filed now. The supervisor sees its message in the box, and presses Enter again.
+            self.preface = preface or self.preface
+            self.terminal.put_back(prompt)
         except ProviderError as error:
             self.reporter.report("StopFailure", limit=error.kind, last_assistant_message=" ".join(str(error).split()))
         finally:
@@ -128,14 +140,15 @@ class Conversation:
                 reason = f"{self.runtime.program} ran a command without asking the guard, and was stopped"
                 raise Failure(f"{reason}. {self.runtime.hooks_advice}", hopeless=True)
 
-    def _with_preface(self, agent: Agent, listener: Listener, prompt: str) -> str:
+    def _take_preface(self, agent: Agent, listener: Listener, prompt: str) -> str:
+        """Return what the agent must be told before this prompt."""
         if prompt.startswith("/"):  # One of the agent's own commands, which only a person types.
-            return prompt
+            return ""
         if listener.was_compacted:
             listener.was_compacted = False
             self._announce(agent, "compact")
         news = self.reporter.report("UserPromptSubmit", "news", prompt=prompt)
-        parts = [self._escaped(self.preface), self._escaped(news), prompt]
+        parts = [self.preface, news]
         self.preface = ""
         return "\n\n".join(filter(None, parts))
 
@@ -179,7 +192,11 @@ class Conversation:
             reply.cancel()
             turn.received()  # Or the prompt that was cancelled would be typed again.
             raise WillNotStop
-        if not isinstance(reply.exception(), Failure):
+        refusal = reply.exception()
+        if isinstance(refusal, RequestError) and not turn.has_receipt and NO_ROOM.search(words_of(refusal)):
+            self.terminal.say(words_of(refusal), "!")
+            raise NotTaken
+        if not isinstance(refusal, Failure):
             turn.received()
         listener.flush()
         try:

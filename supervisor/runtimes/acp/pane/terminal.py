@@ -39,6 +39,11 @@ class Terminal:
     def show_prompt(self, prompt: str) -> None:
         self._draw(input_box.quoted(clean(prompt)) + "\n")
 
+    def put_back(self, prompt: str) -> None:
+        """Return a prompt to the input box, before whatever has been typed since."""
+        self._editor.line.before = prompt + self._editor.line.before
+        self._draw()
+
     def close(self, details: str, last_words: str) -> None:
         asyncio.get_running_loop().remove_reader(0)
         input_box.show((_indented(details, " ") if details else "") + clean(last_words) + "\n")
