@@ -54,11 +54,23 @@ def post_reminder(
 ) -> Message:
     """Tell a seat to go on.
 
-    The message names the work, because Esc can take the original prompt out of the conversation.
+    The message names the work, because Esc can take the original prompt out of the conversation. In Gemini CLI, so can
+    a provider's error.
     """
-    values = {"why": why, "row": row, "request": store.messages.last_request(seat.name), "trouble": seat.reason}
+    values = {"why": why, "row": row, "request": _request_to_name(store, seat, row), "trouble": seat.reason}
     fields["row_id"] = row.id if row else None
     return notify(store, rig, seat, Notice.REMINDER, values, **fields)
+
+
+def _request_to_name(store: Store, seat: Seat, row: Row | None) -> Message | None:
+    """Return the seat's latest request. Beside a row, that must have come since the row did, and been cut short."""
+    request = store.messages.last_request(seat.name)
+    if not (request and row):
+        return request
+    assignment = store.assignments.current(row.id)
+    if assignment and request.reason and (request.typed_at or 0) >= assignment.started_at:
+        return request
+    return None
 
 
 def set_state(

@@ -23,9 +23,26 @@ def test_a_limited_seat_is_neither_stuck_nor_typed_into_and_resumes_at_the_reset
     reset = time.time() + 4
     seat.hook("limited", "--until", int(reset))
     assert f"row {row}" in seat.hears("cut short")
+    assert "rig inbox" not in seat.hears("cut short")
     assert world.events("seat.stuck") == []
     assert time.time() > reset - 1
     seat.hears("meanwhile")
+
+
+@pytest.mark.slow
+def test_a_seat_with_a_row_is_pointed_to_the_message_whose_turn_a_limit_cut_short(world):
+    (seat,) = world.up(BUILDER)
+    row = world.create()
+    seat.holds(row, "build")
+    world.rests(seat)
+    seat.act(hang=True)
+    sent = seat.send("paint it mauve")
+    seat.hears("paint it mauve")
+    seat.act()
+    seat.hook("limited", "--until", "2s")
+    reminder = seat.hears("cut short")
+    assert f"row {row}" in reminder
+    assert f"rig inbox {sent['id']}" in reminder
 
 
 @pytest.mark.slow
