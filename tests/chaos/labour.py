@@ -177,7 +177,7 @@ class Labour:
         self.pause("saved", random.uniform(0, 1.5))
         self.commit(row, "Build")
         self.pause("committed")
-        self.run("rig", "done", str(row["id"]), "--summary", "Built it.")
+        self.submit(row)
         if "late" in quirks:
             self.save(folder)
             self.commit(row, "Add to")
@@ -185,6 +185,16 @@ class Labour:
             self.save(folder)
         if "daemon" in quirks:
             self.run("sh", "-c", "setsid nohup sleep 9999 >/dev/null 2>&1 &")
+
+    def submit(self, row):
+        done = ("rig", "done", str(row["id"]), "--summary", "Built it.")
+        try:
+            self.run(*done)
+        except Failed as refusal:
+            if "Merge it: git merge" not in str(refusal):
+                raise
+            self.catch_up(row)
+            self.run(*done)
 
     def review(self, row, quirks):
         commit = self.run("git", "rev-parse", "HEAD")
