@@ -19,6 +19,7 @@ MAX_ITEM = 16 << 20
 CALL_SECONDS = 120
 BELL = "bell"
 LAUNCH = "launch"
+UNSAVED = "unsaved"  # Dated 1970 until an item cannot be saved. A new date needs no room on the disk.
 
 
 class Item(NamedTuple):
@@ -39,6 +40,8 @@ class Item(NamedTuple):
 def create(folder: Path, bells: Path, launch: str, *, confined: bool) -> None:
     """Set up a seat's spool. A seat `confined` to a sandbox cannot reach the supervisor's FIFO, so it gets its own."""
     files.write(folder / LAUNCH, launch, durable=False)
+    files.write(folder / UNSAVED, "", durable=False)
+    os.utime(folder / UNSAVED, (0, 0), follow_symlinks=False)
     (folder / BELL).unlink(missing_ok=True)
     if confined:
         os.mkfifo(folder / BELL, 0o600)
@@ -56,9 +59,22 @@ def listen_to_all(root: Path) -> None:
 def put(folder: Path, launch: str, kind: str, content: dict[str, Any]) -> Path:
     """Leave an item for the supervisor, and wake it."""
     path = folder / f"{launch}.{os.urandom(6).hex()}.{kind}"
-    files.write(path, json.dumps(content), durable=kind != "call")
+    try:
+        files.write(path, json.dumps(content), durable=kind != "call")
+    except OSError:
+        with suppress(OSError):
+            os.utime(folder / UNSAVED, follow_symlinks=False)
+        raise
     wakeup.poke(folder / BELL)
     return path
+
+
+def has_lost_an_item(folder: Path) -> bool:
+    """Say whether the current launch had something to leave here, and could not save it."""
+    try:
+        return (folder / UNSAVED).lstat().st_mtime > 0
+    except FileNotFoundError:
+        return False
 
 
 def items(folder: Path) -> list[Item]:

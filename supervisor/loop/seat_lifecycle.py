@@ -108,7 +108,7 @@ class SeatLifecycle:
         if seat.wanted != DesiredState.UP:
             return _stop(observed)
         if self._hook_check.has_failed(observed, snapshot.messages_for(seat)):
-            is_excused = self._hook_check.is_excused(observed)
+            is_excused = self._hook_check.is_excused(context, observed)
             return partial(hook_check.try_again if is_excused else hook_check.give_up, observed=observed)
         if _was_left_half_stopped(observed):
             return _stop(observed, seat.relaunch or LaunchCause.IDLE)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from supervisor.context import Context
-from supervisor.host import files
+from supervisor.host import files, spool
 from supervisor.model.messages import Message, MessageState
 from supervisor.model.seats import ReasonCode, SeatState
 from supervisor.rules.screen import Box
@@ -25,8 +25,13 @@ class HookCheck:
             self.disk_full_at = time.time()
             self.overdue_since.clear()
 
-    def is_excused(self, observed: ObservedSeat) -> bool:
-        """Say whether a launch's hooks may have fired, and had no room for their reports."""
+    def is_excused(self, context: Context, observed: ObservedSeat) -> bool:
+        """Say whether a launch's hooks may have fired, and had no room for their reports.
+
+        The disk may have been full only between two sweeps, or under an earlier supervisor. Then only the hook knows.
+        """
+        if spool.has_lost_an_item(context.home.spool(observed.seat.name)):
+            return True
         return self.disk_full_at >= observed.launch.started_at
 
     def has_failed(self, observed: ObservedSeat, pending: Sequence[Message]) -> bool:

@@ -29,7 +29,7 @@ SCRIPT = """#!/bin/sh
 spool={spool}
 bell={bell}
 said=
-file=$(mktemp "$spool/.XXXXXXXXXX") && cat >"$file" || exit 0
+file=$(mktemp "$spool/.XXXXXXXXXX") && cat >"$file" || {{ touch -c {unsaved}; exit 0; }}
 # With `question`, it is a call of the CLI's own tool for asking the user. That becomes an ask, and is refused.
 if [ "${{1:-}}" = question ]; then
     {consult} question <"$file" >&2 || echo 'Nobody is at this terminal. Ask with: rig ask' >&2
@@ -65,10 +65,11 @@ def script(home: Home, seat: Seat, repeat_role: Path | None) -> str:
 
     `repeat_role` is a file to print again in a resumed conversation.
     """
-    paths = {"spool": home.spool(seat.name), "bell": home.spool(seat.name) / spool.BELL, "rig": home.command}
+    folder = home.spool(seat.name)
+    paths = {"spool": folder, "bell": folder / spool.BELL, "unsaved": folder / spool.UNSAVED, "rig": home.command}
     remind = f"cat {shlex.quote(str(repeat_role))}" if repeat_role else ":"
     direct = "" if seat.spec.sandbox or seat.spec.wrap else "RIG_SPOOL= "  # A CLI's own sandbox leaves its hooks out.
-    consult = shlex.join([str(home.python), "-EP", "-m", "supervisor.cli.consult", str(home.spool(seat.name))])
+    consult = shlex.join([str(home.python), "-EP", "-m", "supervisor.cli.consult", str(folder)])
     quoted = {name: shlex.quote(str(path)) for name, path in paths.items()}
     return SCRIPT.format(remind=remind, direct=direct, consult=consult, **quoted)
 

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from supervisor.host import spool
+from supervisor.host.home import Home
 from supervisor.host.tmux import Pane
 from supervisor.model.seats import Launch, LaunchCause
 from supervisor.rules.screen import Screen
@@ -80,6 +82,23 @@ def test_a_seat_whose_first_reports_met_a_full_disk_is_launched_again_and_not_gi
         seat.starts(2)
         until(lambda: world.json("inbox", sent["id"])["state"] == "delivered")
         assert world.events("seat.failed") == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("hook", ["rig hook idle", 'echo {} | sh "$RIG_SCRATCH/../hook.sh"'], ids=["command", "script"])
+def test_so_is_one_whose_disk_was_full_only_while_the_supervisor_was_not_looking(world, hook):
+    with disks.small(world.state):
+        (seat,) = world.up(BUILDER)
+        seat.act(mute=True)
+        sent = seat.send("hello")
+        until(lambda: seat.prompts("hello"))
+        with world.supervisor_stilled(), disks.filled(world.state):
+            world.run("sh", "-c", hook, env=seat.env, status=None)
+        seat.act()
+        seat.starts(2)
+        until(lambda: world.json("inbox", sent["id"])["state"] == "delivered")
+        assert world.events("seat.failed") == []
+        assert not spool.has_lost_an_item(Home(world.state).spool(seat.name))  # Or the excuse would last for ever.
 
 
 def test_a_busy_screen_is_read_again_only_now_and_then_unless_it_shows_a_dialog(desk, mocker):
