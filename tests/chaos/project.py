@@ -7,7 +7,7 @@ TEST = "from price import total\n\n\ndef test_total():\n    assert total([2, 3])
 HIDDEN_TEST = "from price import total\n\n\ndef test_other_total():\n    assert total([4, 4]) == 8\n"
 LIBRARY_COMMITS = 60
 # With no log of its own it could not be told what passed. A run on files that are not the commit's proves nothing.
-# git cannot compare a large file while the disk is full.
+# git cannot compare a large file while the disk is full, and never in a clone that a full disk has damaged.
 WITNESS = """\
 logs=$1 name=$2
 shift 2
@@ -15,7 +15,11 @@ if "$@"; then result=pass; else result=fail; fi
 if [ $name = check -a $result = pass ] && flake=$(ls "$logs/flakes" | head -1) && [ -n "$flake" ]; then
     rm "$logs/flakes/$flake" && result=flake
 fi
-until edited=$(git diff --name-only HEAD); do sleep 0.5; done
+for try in $(seq 40); do
+    edited=$(git diff --name-only HEAD 2>>"$logs/witness-errors") && break
+    edited=unknown
+    sleep 0.5
+done
 echo "$name $(git rev-parse 'HEAD^{tree}') $result${edited:+-on-other-files}" >>"$logs/checks"
 echo $result
 [ $result = pass ]
