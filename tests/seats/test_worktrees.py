@@ -1,5 +1,6 @@
 """A seat's worktree works as the user's checkout does, and is nobody's but the seat's."""
 
+import os
 import sys
 import zipfile
 from pathlib import Path
@@ -7,10 +8,13 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from supervisor.host.git import locate
+from supervisor.host.git import locate, submodules
+from supervisor.host.git.runner import GitError
+from supervisor.host.git.worktree import Worktree
 from supervisor.model.errors import RigError
 from supervisor.ops import gc, rows, salvage, stages
 from supervisor.seats import workspace
+from tests.support import disks
 from tests.support.world import running, until
 
 
@@ -86,6 +90,48 @@ def test_work_inside_a_submodule_stops_a_hand_in_and_is_salvaged_before_a_switch
     (kept,) = salvage.list_salvaged(desk.human)
     assert world.git("show", f"{kept['ref']}:value") == "precious"
     assert workspace.of(desk.rig, builder.caller).dirty() == []
+
+
+@pytest.mark.slow
+def test_a_submodule_is_checked_out_whole_or_not_at_all_however_little_room_there_is(world, desk):
+    desk()
+    world.git("config", "--global", "protocol.file.allow", "always")
+    library = world.make_repo("library", {"value": "good\n"})
+    disk = world.root / "disk"
+    with disks.small(disk):
+        repo = world.make_repo("disk/project")
+        world.git("submodule", "add", "-q", library, "lib", cwd=repo)
+        world.git("commit", "-qm", "Add a submodule", cwd=repo)
+        for blocks in range(100):
+            tree = Worktree(repo, disk / f"seat-{blocks}", "project/seat")
+            tree.create("main")
+            space = os.statvfs(disk)
+            (disk / "filler").write_bytes(bytes((space.f_bavail - blocks) * space.f_frsize))
+            try:
+                tree.update_submodules(only_missing=True)
+                break
+            except (GitError, OSError):
+                (disk / "filler").unlink()
+            tree.update_submodules(only_missing=True)
+            assert ((tree.path / "lib/value").read_text(), tree.status()) == ("good\n", []), blocks
+        assert blocks > 0
+        assert ((tree.path / "lib/value").read_text(), tree.status()) == ("good\n", [])
+
+
+def test_a_submodule_left_with_an_empty_link_to_its_git_data_does_not_break_the_worktree(world, desk, library, mocker):
+    def run_out_of_room(git, module, *_):
+        (git.path / module.path / ".git").touch()
+        raise GitError("No space left on device")
+
+    desk()
+    tree = Worktree(world.repo, world.root / "seat", "shop/seat")
+    tree.create("main")
+    failing = mocker.patch.object(submodules, "_update_from", side_effect=run_out_of_room)
+    tree.update_submodules()
+    mocker.stop(failing)
+    assert tree.status() == []
+    tree.update_submodules()
+    assert (tree.path / "lib/lib/deep").exists()
 
 
 def test_a_submodule_that_the_trunk_drops_leaves_the_worktrees(world, desk, library):

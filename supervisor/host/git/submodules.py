@@ -82,12 +82,37 @@ def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, s
         if only_missing and _has_files(inner):
             continue
         copy = users / "modules" / module.name
+        was_empty = not _contents(inner)
         try:
             _check_out(git, module, copy)
             errors |= update(inner, copy)
         except GitError as error:
             errors[inner.path] = f"The submodule {module.path} could not be checked out: {error}"
+            if was_empty:
+                _take_back(git, module)
     return errors
+
+
+def _contents(inner: Git) -> list[Path]:
+    """List what is in a submodule's folder, apart from a whole link to its git data."""
+    return [
+        path for path in inner.path.glob("*") if path.name != ".git" or not (path.is_file() and path.stat().st_size)
+    ]
+
+
+def _take_back(git: Git, module: Submodule) -> None:
+    """Empty a submodule whose first checkout stopped halfway, as on a full disk.
+
+    With an empty `.git`, or with files and no HEAD, it would make `git status` or a salvage fail from then on.
+    """
+    inner = git.within(module.path)
+    if _contents(inner):
+        files.remove_folder(inner.path)
+        inner.path.mkdir()
+        own = locate.entry_folder(git.path)
+        index = own / "modules" / module.name / "index"
+        if files.is_inside(own, index):
+            index.unlink(missing_ok=True)
 
 
 def _check_out(git: Git, module: Submodule, copy: Path) -> None:

@@ -148,7 +148,9 @@ class Worktree(Git):
 
     def update_submodules(self, *, only_missing: bool = False) -> None:
         """Check out its submodules. One that cannot be fetched stops no row, since the row may not need it."""
-        submodules.update(self, locate.common_folder(self.path), only_missing=only_missing)
+        errors = submodules.update(self, locate.common_folder(self.path), only_missing=only_missing)
+        if errors and files.full(self.path):  # Then it is worth another try, before an agent sees the wrong files.
+            raise GitError("\n".join(errors.values()))
 
     # What we remember about it.
 
