@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from supervisor.host import files, processes
-from supervisor.host.git import entries, locate, path_case, salvage
+from supervisor.host.git import entries, locate, path_case, salvage, submodules
 from supervisor.host.git.repository import Git
 from supervisor.host.git.runner import GitKilled
-from supervisor.host.git.worktree import Worktree
+from supervisor.host.git.worktree import ONLY_MISSING, SUBMODULES_NOTE, Worktree
 from supervisor.model.errors import Interrupted, RigError
 
 NOTE = "rig-moving"
@@ -63,7 +63,7 @@ def moving(checkout: Worktree, old: str, new: str) -> Iterator[None]:
             killed = isinstance(error, GitKilled) or _left_a_lock(checkout, locks_before, error)
             if killed or re.search(WHILE_WRITING, str(error)):
                 _record_end(note, old, new, killed)
-            repair(checkout)
+            _repair_move(checkout)
         raise
     note.unlink(missing_ok=True)
 
@@ -111,6 +111,27 @@ def _read(note: Path) -> _Move | None:
 
 
 def repair(checkout: Worktree) -> None:
+    """Clear up after a move, or an update of the submodules, that did not finish."""
+    _repair_move(checkout)
+    _finish_submodules(checkout)
+
+
+def _finish_submodules(tree: Worktree) -> None:
+    """Update the submodules again if the last update stopped halfway. Edits that it would discard are salvaged."""
+    note = locate.git_folder(tree.path) / SUBMODULES_NOTE
+    if tree.label == USERS or not note.exists():
+        return
+    may_be_running = abs(time.time() - note.stat().st_mtime) < OUTLIVES
+    if files.is_locked(note) or (may_be_running and processes.inside(tree.path, "git")) or clear_locks(tree):
+        raise Interrupted(f"git is still at work in {tree.path}")
+    only_missing = files.last_bytes(note, NOTE_BYTES) == ONLY_MISSING.encode()
+    submodules.mark_half_made_as_missing(tree, locate.entry_folder(tree.path))
+    if not only_missing:
+        salvage.keep_submodules(tree, WHY, [])
+    tree.update_submodules(only_missing=only_missing)
+
+
+def _repair_move(checkout: Worktree) -> None:
     """Take back the files of a move that did not finish, after keeping them on a salvage ref."""
     note = locate.git_folder(checkout.path) / NOTE
     if not note.exists():
@@ -206,9 +227,9 @@ def users_locks(checkout: Git) -> list[Path]:
 
 
 def clear_locks(checkout: Git, *branches: str | None) -> list[Path]:
-    """Remove the locks that a killed git left in a worktree of ours. Return those too young to tell."""
+    """Remove a killed git's locks from a worktree of ours and its submodules. Return any too young to tell."""
     young = []
-    for lock in _locks(checkout, *branches):
+    for lock in _locks(checkout, *branches) + submodules.locks(checkout):
         with suppress(FileNotFoundError):
             if time.time() - lock.stat().st_mtime <= STALE_LOCK:
                 young.append(lock)

@@ -1,5 +1,6 @@
 """Submodules in a checkout of ours, with no change to the settings that it shares with the user's."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -79,9 +80,10 @@ def update(git: Git, users: Path, *, only_missing: bool = False) -> dict[Path, s
     errors: dict[Path, str] = {}
     for module in declared(git):
         inner = git.within(module.path)
-        if only_missing and _has_files(inner):
-            continue
         copy = users / "modules" / module.name
+        if only_missing and _has_files(inner):
+            errors |= update(inner, copy, only_missing=True)
+            continue
         was_empty = not _contents(inner)
         try:
             _check_out(git, module, copy)
@@ -115,10 +117,42 @@ def _take_back(git: Git, module: Submodule) -> None:
             index.unlink(missing_ok=True)
 
 
+def locks(git: Git) -> list[Path]:
+    """List git's locks in the data of a checkout's submodules, at any depth."""
+    own = locate.entry_folder(git.path)
+    found = []
+    for folder, inner_folders, names in os.walk(own / "modules"):
+        if "HEAD" in names:
+            inner_folders[:] = [name for name in inner_folders if name not in ("objects", "lfs")]
+        found += [Path(folder, name) for name in names if name.endswith(".lock")]
+    return [path for path in found if files.is_inside(own, path)]
+
+
+def mark_half_made_as_missing(git: Git, own: Path) -> None:
+    """Have each submodule whose first checkout was killed count as not checked out. Its files stay.
+
+    `own` is the outermost checkout's folder of git data. Nothing outside that is trusted to be a submodule's.
+    """
+    for module in declared(git):
+        inner = git.within(module.path)
+        link = inner.path / ".git"
+        if link.is_file() and not link.stat().st_size:
+            link.unlink()
+        if not _has_files(inner):
+            continue
+        index = locate.git_folder(inner.path) / "index"
+        if inner.commit("HEAD"):
+            mark_half_made_as_missing(inner, own)
+        elif files.is_inside(own, index):
+            index.unlink()
+
+
 def _check_out(git: Git, module: Submodule, copy: Path) -> None:
     main = locate.main_checkout(git.path) or git.path
     url = fetchable.resolve(git if main == git.path else Git(main), "origin", module.url)
     folder = locate.entry_folder(git.path) / "modules" / module.name
+    if not _has_files(git.within(module.path)):
+        _clear_failed_clone(git, module, folder)
     if not folder.exists() and (copy / "HEAD").is_file() and not (copy / "shallow").exists():
         _seed(git, folder, copy)
     try:
@@ -131,6 +165,15 @@ def _check_out(git: Git, module: Submodule, copy: Path) -> None:
             raise
         _update_from(git, module, folder, own_url or url)
     git.within(module.path).run("update-ref", GIVEN, "HEAD")
+
+
+def _clear_failed_clone(git: Git, module: Submodule, folder: Path) -> None:
+    """Remove what would stop git from trying again: the link to data with no HEAD, and data with no objects."""
+    link = git.path / module.path / ".git"
+    if link.is_file():
+        link.unlink()
+    if folder.is_dir() and files.is_inside(locate.entry_folder(git.path), folder) and not any(folder.rglob("objects")):
+        files.remove_folder(folder)
 
 
 def _fetch_through_users(git: Git, folder: Path, copy: Path) -> None:

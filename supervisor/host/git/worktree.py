@@ -21,6 +21,8 @@ from supervisor.model.errors import Interrupted
 
 NOT_SPARSE = {"core.sparseCheckout": "false", "index.sparse": "false"}
 KEEP_REFLOG = {"core.logAllRefUpdates": "true"}  # Once HEAD has a reflog, git adds to it whatever the user has set.
+SUBMODULES_NOTE = "rig-submodules"  # It is there from the start of an update of the submodules until its end.
+ONLY_MISSING = "missing"  # The note's text, if that update leaves alone those that are checked out.
 
 
 class Worktree(Git):
@@ -147,10 +149,19 @@ class Worktree(Git):
             shutil.rmtree(folder)
 
     def update_submodules(self, *, only_missing: bool = False) -> None:
-        """Check out its submodules. One that cannot be fetched stops no row, since the row may not need it."""
-        errors = submodules.update(self, locate.common_folder(self.path), only_missing=only_missing)
-        if errors and files.full(self.path):  # Then it is worth another try, before an agent sees the wrong files.
-            raise GitError("\n".join(errors.values()))
+        """Check out its submodules. One that cannot be fetched stops no row, since the row may not need it.
+
+        After a full disk or a kill, a note stays behind, so that `git_recovery` finishes the job.
+        """
+        note = locate.git_folder(self.path) / SUBMODULES_NOTE
+        if not ((self.path / ".gitmodules").exists() or note.exists()):
+            return
+        files.write(note, ONLY_MISSING if only_missing else "", durable=False)
+        with files.locked(note):
+            errors = submodules.update(self, locate.common_folder(self.path), only_missing=only_missing)
+            if errors and (files.full(self.path) or submodules.locks(self)):
+                raise GitError("\n".join(errors.values()))
+            note.unlink(missing_ok=True)
 
     # What we remember about it.
 
