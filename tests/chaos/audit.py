@@ -212,7 +212,9 @@ def files_kept(evidence):
         path = evidence.checkout / file["path"]
         if not path.exists() or path.read_text() != file["text"]:
             yield f"{file['path']}, saved by the user, is lost"
-    changed = evidence.git("status", "--porcelain", "--", ":(exclude,glob)*.txt", repo=evidence.checkout)
+    # git reads a file that is as new as its index, and without the filter a large one would differ from its pointer.
+    lfs = ("-c", "filter.lfs.clean=git-lfs clean -- %f")
+    changed = evidence.git(*lfs, "status", "--porcelain", "--", ":(exclude,glob)*.txt", repo=evidence.checkout)
     if changed:
         yield f"the user's checkout has changes that are not theirs: {changed.split()}"
 

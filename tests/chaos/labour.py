@@ -111,6 +111,15 @@ class Labour:
         self.run("git", "-C", "library", "fetch", "--quiet")
         self.run("git", "merge", "--no-edit", "-X", "ours", self.trunk(row))
         self.run("git", "submodule", "update", "--quiet")
+        self.restore_pictures(row)
+
+    def restore_pictures(self, row):
+        """A merge that broke off leaves other rows' pictures cut short, and the next merge keeps those as ours."""
+        merged = self.run("git", "merge-base", "HEAD", self.trunk(row))
+        cut = self.run("git", "diff", "--name-only", "--diff-filter=M", merged, "HEAD", "--", "rows/*/picture.bin")
+        if cut:
+            self.run("git", "checkout", merged, "--", *cut.split())
+            self.commit(row, "Restore pictures in")
 
     def bump(self):
         self.run("git", "-C", "library", "fetch", "--quiet", "origin", "main")
