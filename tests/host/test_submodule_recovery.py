@@ -78,6 +78,32 @@ def test_a_killed_checkout_is_finished_once_its_lock_is_stale(world, tree, monke
     assert (contents(tree), tree.dirty()) == (version(2), [])
 
 
+@pytest.mark.parametrize("git_was_seen_to_end", [True, False])
+def test_a_switch_that_was_killed_before_it_came_to_the_submodules_is_finished(
+    world, tree, monkeypatch, git_was_seen_to_end
+):
+    tree.update_submodules()
+    move_submodule(world)
+    run = tree.run
+
+    def die(*_, **__):
+        raise KeyboardInterrupt
+
+    def die_after_checkout(*words, **options):
+        output = run(*words, **options)
+        return die() if words[0] == "checkout" else output
+
+    with monkeypatch.context() as dying:
+        dying.setattr(tree, "update_submodules", die)
+        if not git_was_seen_to_end:
+            dying.setattr(tree, "run", die_after_checkout)
+        with pytest.raises(KeyboardInterrupt):
+            switching.switch(tree, tree.commit("main"), None, "for a row")
+    assert (tree.head(), contents(tree)) == (world.git("rev-parse", "main"), version(1))
+    git_recovery.repair(tree)
+    assert (contents(tree), tree.dirty()) == (version(2), [])
+
+
 def test_an_edit_made_after_the_kill_is_salvaged_and_one_made_after_the_repair_is_left(world, tree):
     tree.update_submodules()
     move_submodule(world)

@@ -152,6 +152,8 @@ def _repair_move(checkout: Worktree) -> None:
         if _locks(checkout, branch):
             return  # The next command that needs the lock reports it.
         _take_back(checkout, leftover_paths)
+    if checkout.label != USERS and move and move.old != move.new and checkout.commit("HEAD") == move.new:
+        checkout.note_submodules_due()
     note.unlink(missing_ok=True)
     note.with_name(DEATH).unlink(missing_ok=True)
 

@@ -156,6 +156,7 @@ def _check_out(tree: Worktree, old: str, new: str, branch: str | None, *, force:
     options += ["-B", branch] if branch else ["--detach"]
     with git_recovery.moving(tree, old, new):
         tree.run("checkout", "--quiet", *options, new, "--", settings=KEEP_REFLOG)
+        tree.note_submodules_due()  # Before the move's own note goes, so that a kill always leaves one of the two.
     line_endings.mark_unchanged(tree)
     tree.update_submodules()
 

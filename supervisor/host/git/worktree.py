@@ -21,7 +21,7 @@ from supervisor.model.errors import Interrupted
 
 NOT_SPARSE = {"core.sparseCheckout": "false", "index.sparse": "false"}
 KEEP_REFLOG = {"core.logAllRefUpdates": "true"}  # Once HEAD has a reflog, git adds to it whatever the user has set.
-SUBMODULES_NOTE = "rig-submodules"  # It is there from the start of an update of the submodules until its end.
+SUBMODULES_NOTE = "rig-submodules"  # It is there from when an update of the submodules is due until its end.
 ONLY_MISSING = "missing"  # The note's text, if that update leaves alone those that are checked out.
 
 
@@ -153,15 +153,22 @@ class Worktree(Git):
 
         After a full disk or a kill, a note stays behind, so that `git_recovery` finishes the job.
         """
-        note = locate.git_folder(self.path) / SUBMODULES_NOTE
-        if not ((self.path / ".gitmodules").exists() or note.exists()):
+        note = self.note_submodules_due(only_missing=only_missing)
+        if not note:
             return
-        files.write(note, ONLY_MISSING if only_missing else "", durable=False)
         with files.locked(note):
             errors = submodules.update(self, locate.common_folder(self.path), only_missing=only_missing)
             if errors and (files.full(self.path) or submodules.locks(self)):
                 raise GitError("\n".join(errors.values()))
             note.unlink(missing_ok=True)
+
+    def note_submodules_due(self, *, only_missing: bool = False) -> Path | None:
+        """Write the note that its submodules need an update, and return it. Return None if it has no submodules."""
+        note = locate.git_folder(self.path) / SUBMODULES_NOTE
+        if not ((self.path / ".gitmodules").exists() or note.exists()):
+            return None
+        files.write(note, ONLY_MISSING if only_missing else "", durable=False)
+        return note
 
     # What we remember about it.
 
