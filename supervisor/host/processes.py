@@ -34,8 +34,10 @@ def environment(pid: int) -> dict[str, str] | None:
     """Return a process's environment, or None if it has gone or is another user's."""
     import psutil
 
+    from supervisor.host import linux
+
     try:
-        return psutil.Process(pid).environ()
+        return psutil.Process(pid).environ() if ON_MACOS else linux.environment(pid)
     except (psutil.Error, OSError, SystemError):  # A bug in psutil raises SystemError on macOS.
         return None
 

@@ -248,7 +248,7 @@ class Run:
     def doubled_agents(self):
         agents = Counter()
         for process in self.processes():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, KeyError):  # One that is changing programs shows no variables.
                 words = process.cmdline()
                 if {str(AGENT), str(ACP_AGENT)} & set(words[:3]) and words != process.parent().cmdline():
                     agents.update([process.environ()["RIG_SEAT"]])

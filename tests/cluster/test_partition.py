@@ -9,6 +9,7 @@ from operator import attrgetter
 import psutil
 import pytest
 
+from supervisor.host import processes
 from supervisor.ops import asks, messages
 from supervisor.store.postgres import IDLE_IN_TRANSACTION, close_spare
 from supervisor.views.seats import seat_views
@@ -90,9 +91,8 @@ class Lab:
         def find():
             for seat in self.seats():
                 if (seat["host"], seat["role"]) == (host, "implementer") and seat["row"] and seat["pid"]:
-                    try:
-                        env = psutil.Process(seat["pid"]).environ()
-                    except psutil.Error:  # It is being started afresh for its row.
+                    env = processes.environment(seat["pid"])
+                    if not env:  # It is being started afresh for its row.
                         continue
                     files = self.three.look(
                         lambda session, row=seat["row"]: session.store.rows.get(row).checkpoint.files

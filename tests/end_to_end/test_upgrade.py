@@ -12,11 +12,11 @@ import psutil
 import pytest
 
 from tests.support import installs
-from tests.support.world import BUILDER, REVIEWER, running, until
+from tests.support.world import BUILDER, REVIEWER, command_line, running, until
 
 
 def runs_from(pid, folder):
-    return psutil.Process(pid).cmdline()[0].startswith(str(folder))
+    return command_line(pid).startswith(str(folder))
 
 
 def as_seat(seat):

@@ -145,7 +145,7 @@ def test_a_cancel_a_refused_login_a_kill_a_resume_and_a_lost_conversation(world,
     assert all(text in model.heard("You were restarted")[0].text for text in ("the first", "Open to you now"))
     world.rests(seat)
     assert seat.status()["conversation"] == conversation
-    assert not [process for process in world.processes() if process.name() == "sleep"]
+    assert "sleep" not in world.process_names().values()
 
     world.rig("queue", "cancel", row)
     world.rig("down")

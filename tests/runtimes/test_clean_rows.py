@@ -3,11 +3,10 @@
 import sys
 import time
 
-import psutil
 import pytest
 
 from supervisor import runtimes
-from tests.support.world import ROOT, running, until
+from tests.support.world import ROOT, command_line, running, until
 
 COMMIT = "echo $$ >$RIG_LAUNCH_ID.txt && git add -A && git commit -qm Change"
 DONE = "rig done --summary 'Made it'"
@@ -31,10 +30,7 @@ def servers(world):
 
 
 def matches(process, ending):
-    try:
-        return " ".join(process.cmdline()).endswith(ending)
-    except psutil.Error:
-        return False
+    return command_line(process.pid).endswith(ending)
 
 
 def type_in_pane(world, model, seat, words):

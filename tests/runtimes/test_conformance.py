@@ -2,13 +2,12 @@
 
 import sys
 
-import psutil
 import pytest
 
 from supervisor import runtimes
 from tests.runtimes.test_main_job import BUILD
 from tests.support import clis
-from tests.support.world import ROOT, kill, until
+from tests.support.world import ROOT, command_line, kill, until
 
 KEY = "k3y-of-the-shop-0451"
 
@@ -90,7 +89,7 @@ def test_the_guard_secrets_skills_and_mcp(world, model, start, runtime, cli):
     assert f"length-{len(KEY)}" in returned(model, seat, run="node -p \"'length-' + process.env.SHOP_KEY.length\"")
     if has_mcp:
         scratch = seat.status()["scratch"]
-        assert "blue" not in " ".join(psutil.Process(seat.status()["pid"]).cmdline())
+        assert "blue" not in command_line(seat.status()["pid"])
         assert f"scratch={scratch} colour=blue key={len(KEY)}" in returned(model, seat, tool=cli.mcp("probe", "look"))
     model.on("test of the guard", run=f"cat {seat.worktree.parents[2]}/rigs/shop/seats/dev-builder/canary", times=1)
     (finding,) = [one for one in world.json("doctor", status=None) if seat.name in one["detail"]]

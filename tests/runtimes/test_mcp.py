@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runtimes.test_conformance import returned, turn
-from tests.support.world import until
+from tests.support.world import command_line, until
 
 pytestmark = pytest.mark.slow
 
@@ -29,5 +29,5 @@ def test_the_users_own_server_is_the_seat_though_codex_strips_its_environment(wo
     with (world.home / ".codex/config.toml").open("a") as config:
         config.write('required = true\ndefault_tools_approval_mode = "approve"\n')
     finishes_a_row(world, model, start())
-    servers = [one for one in world.processes() if one.cmdline()[-1:] == ["mcp"]]
+    servers = [one for one in world.processes() if command_line(one.pid).endswith(" mcp")]
     assert [{"RIG_HOME", "RIG_LAUNCH_ID"} & one.environ().keys() for one in servers] == [set()]

@@ -8,7 +8,7 @@ import pytest
 from supervisor.host.git import switching
 from supervisor.host.git.worktree import Worktree
 from supervisor.seats import logins, sandbox
-from tests.support.world import BUILDER, REVIEWER, Seat, until
+from tests.support.world import BUILDER, REVIEWER, Seat, command_line, until
 
 BOXED = {"runtime": "scripted", "sandbox": True}
 
@@ -137,7 +137,7 @@ def test_set_ups_services_installs_and_the_hidden_check_work_inside(world):
     row = land(world, f"{call}; echo work >work")
     assert {gate["gate"]: gate["verdict"] for gate in world.json("gate", row)}["hidden-check"] == "pass"
     world.rig("down")
-    assert not [one for one in world.processes() if "/tmp/service" in " ".join(one.cmdline())]
+    assert not [one for one in world.processes() if "/tmp/service" in command_line(one.pid)]
 
 
 @pytest.mark.slow

@@ -18,6 +18,7 @@ import yaml
 
 from supervisor import runtimes
 from supervisor.host.home import Home
+from supervisor.host.processes import environment
 from supervisor.model.errors import RigError
 from supervisor.opening import open_context
 from supervisor.ops import asks, events, messages, rows, seats
@@ -54,6 +55,20 @@ def running(pid):
         process = psutil.Process(pid)
         return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     return False
+
+
+def command_line(pid):
+    """Empty once it has ended. Linux also shows none during an `exec`, and that is waited out."""
+
+    def read():
+        with suppress(psutil.NoSuchProcess):
+            return " ".join(psutil.Process(pid).cmdline())
+        return ""
+
+    line = read()
+    while not line and environment(pid) is not None:
+        line = read()
+    return line
 
 
 def kill(pid):
@@ -362,12 +377,20 @@ class World:
         """Those started in this world: each has its home, or, where macOS hides that, works in its folder."""
         found = []
         for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError, SystemError):
-                env = process.environ()
-                hidden = psutil.MACOS and not env and Path(process.cwd()).is_relative_to(self.root)
-                if (hidden or env.get("HOME") == str(self.home)) and running(process.pid):
+            with suppress(psutil.Error, OSError):
+                env = environment(process.pid)
+                hidden = psutil.MACOS and env == {} and Path(process.cwd()).is_relative_to(self.root)
+                if (hidden or (env or {}).get("HOME") == str(self.home)) and running(process.pid):
                     found.append(process)
         return found
+
+    def process_names(self):
+        """By id. One that ends meanwhile is left out."""
+        names = {}
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                names[process.pid] = process.name()
+        return names
 
     def log(self):
         return "".join(path.read_text() for path in self.state.glob("supervisor.log"))

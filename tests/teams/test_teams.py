@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from tests.support.world import BUILDER, DIALOG, REVIEWER, SPINNER, Puppet, Seat, kill, running, until
+from tests.support.world import BUILDER, DIALOG, REVIEWER, SPINNER, Puppet, Seat, command_line, kill, running, until
 
 
 def test_each_seat_is_its_panes_own_process_with_its_own_worktree_and_ports(world):
@@ -24,7 +24,7 @@ def test_each_seat_is_its_panes_own_process_with_its_own_worktree_and_ports(worl
     for path in (path for path in world.state.rglob("*") if path.is_file()):
         if b"hidden-value" in path.read_bytes():
             assert (stat.S_IMODE(path.stat().st_mode), "store" in path.name) == (0o600, False)
-    assert not [process for process in world.processes() if "hidden-value" in " ".join(process.cmdline())]
+    assert not [process for process in world.processes() if "hidden-value" in command_line(process.pid)]
 
 
 def test_a_seat_does_not_inherit_the_environment_of_whoever_started_tmux(world):
@@ -126,7 +126,7 @@ def test_down_quits_politely_and_ends_children_that_tried_to_get_away(world):
     world.rig("down")
     assert builder.heard("quit") == [True]
     assert not running(child)
-    assert [process.pid for process in world.processes() if "tmux" not in process.name()] == [world.supervisor()]
+    assert [pid for pid, name in world.process_names().items() if "tmux" not in name] == [world.supervisor()]
     assert world.json("ps")[0]["state"] == "down"
 
 
