@@ -104,6 +104,24 @@ def test_a_switch_that_was_killed_before_it_came_to_the_submodules_is_finished(
     assert (contents(tree), tree.dirty()) == (version(2), [])
 
 
+def test_a_killed_move_that_has_nothing_to_do_with_a_submodule_leaves_its_edits(world, tree):
+    tree.update_submodules()
+    (tree.path / "lib/z").write_text("patched\n")
+    old = tree.head()
+    world.commit({"other": "new\n"})
+    new = world.git("rev-parse", "main")
+
+    def move_and_die():
+        with git_recovery.moving(tree, old, new):
+            tree.run("checkout", "--quiet", "--detach", new)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        move_and_die()
+    git_recovery.repair(tree)
+    assert (tree.head(), contents(tree)["z"]) == (new, "patched\n")
+
+
 def test_an_edit_made_after_the_kill_is_salvaged_and_one_made_after_the_repair_is_left(world, tree):
     tree.update_submodules()
     move_submodule(world)

@@ -152,10 +152,17 @@ def _repair_move(checkout: Worktree) -> None:
         if _locks(checkout, branch):
             return  # The next command that needs the lock reports it.
         _take_back(checkout, leftover_paths)
-    if checkout.label != USERS and move and move.old != move.new and checkout.commit("HEAD") == move.new:
+    if move and checkout.label != USERS and _left_submodules_behind(checkout, move):
         checkout.note_submodules_due()
     note.unlink(missing_ok=True)
     note.with_name(DEATH).unlink(missing_ok=True)
+
+
+def _left_submodules_behind(checkout: Worktree, move: _Move) -> bool:
+    """Say whether git got as far as the new commit, and that has other submodules than the old one."""
+    if checkout.commit("HEAD") != move.new or not checkout.commit(move.old):
+        return False
+    return submodules.differ(checkout, move.old, move.new)
 
 
 def _take_back(checkout: Worktree, paths: list[str]) -> None:

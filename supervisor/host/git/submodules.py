@@ -58,6 +58,13 @@ def _is_plain(name: str) -> bool:
     return not Path(name).is_absolute() and ".." not in Path(name).parts and "=" not in name
 
 
+def differ(git: Git, old: str, new: str) -> bool:
+    """Say whether two commits differ in their submodules. The checkout must be on one of them."""
+    paths = [module.path for module in declared(git)]
+    options = ("-r", "--name-only", "--ignore-submodules=none")
+    return bool(git.paths("diff-tree", *options, old, new, "--", ".gitmodules", *paths))
+
+
 def checked_out(git: Git) -> Iterator[Git]:
     """Yield each submodule that has files, the innermost first."""
     for module in declared(git):

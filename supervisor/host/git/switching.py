@@ -188,8 +188,7 @@ def can_follow(tree: Worktree, old: str, new: str) -> bool:
     """Say whether `follow` can make this move. If not, use `switch`, which salvages first."""
     if _untracked_in_the_way(tree, old, new):
         return False
-    modules = {module.path for module in submodules.declared(tree)}
-    return {".gitmodules", *modules}.isdisjoint(tree.differing(old, new))
+    return not submodules.differ(tree, old, new)
 
 
 def follow(tree: Worktree, old: str, new: str) -> None:
